@@ -1,0 +1,38 @@
+/* The plain form of a set of graphs. Nodes and edges are numbered through the whole set. */
+#ifndef GRAVANE_BASE_GRAPHS_H
+#define GRAVANE_BASE_GRAPHS_H
+
+#include <gravane/graphs.h>
+
+/* One feature of every node, or of every edge. All values are finite. */
+typedef struct gvn_column {
+    char *name;
+    int width;        /* Numbers in a row: 1 for scalars. */
+    double *values;   /* A row for each item, unless there are offsets. */
+    int64_t *offsets; /* For lists: item i has rows offsets[i] to offsets[i + 1]. Else NULL. */
+} gvn_column;
+
+typedef struct gvn_columns {
+    gvn_column *columns;
+    int count;
+} gvn_columns;
+
+/* An undirected edge, held once. Its ends are numbered within their graph. */
+typedef struct gvn_edge {
+    int32_t low, high; /* Equal for a self loop. */
+    double weight;     /* Positive and finite. */
+} gvn_edge;
+
+struct gvn_graphs {
+    int64_t count;
+    int64_t
+        *node_offsets; /* Graph g has nodes node_offsets[g] to node_offsets[g + 1]: at least 1. */
+    int64_t *edge_offsets; /* Likewise; it may have none. */
+    gvn_edge *edges;
+    double *starts; /* The starting weight of each node: finite, and not negative. */
+    gvn_columns node_features;
+    gvn_columns edge_features;
+    gvn_adjacency adjacency; /* The rule that made the edges, if the graphs came from atoms. */
+};
+
+#endif

@@ -1,0 +1,7 @@
+library_sources += files(
+  'array.c',
+  'error.c',
+  'memory.c',
+  'options.c',
+  'text.c',
+)

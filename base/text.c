@@ -1,0 +1,27 @@
+#include "base/text.h"
+
+#include "base/memory.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+void gvn_text_append(gvn_text *text, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vsnprintf(NULL, 0, format, arguments);
+    va_end(arguments);
+    if (length < 0 ||
+        !gvn_reserve(&text->characters, &text->capacity, text->length + (size_t)length + 1, 1)) {
+        text->failed = true;
+        return;
+    }
+    va_start(arguments, format);
+    vsnprintf(text->characters + text->length, (size_t)length + 1, format, arguments);
+    va_end(arguments);
+    text->length += (size_t)length;
+}
+
+void gvn_text_release(gvn_text *text) {
+    gvn_free(text->characters);
+    *text = (gvn_text){0};
+}

@@ -1,0 +1,19 @@
+/* Text that grows. Start it zeroed, append freely, and check `failed` once at the end. */
+#ifndef GRAVANE_BASE_TEXT_H
+#define GRAVANE_BASE_TEXT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+typedef struct gvn_text {
+    char *characters; /* Ends with a NUL, once anything has been appended. */
+    size_t length;
+    size_t capacity;
+    bool failed; /* Memory ran out. */
+} gvn_text;
+
+/* Print no floating-point numbers with it: their form follows the host program's locale. */
+__attribute__((format(printf, 2, 3))) void gvn_text_append(gvn_text *text, const char *format, ...);
+void gvn_text_release(gvn_text *text);
+
+#endif

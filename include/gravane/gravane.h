@@ -1,0 +1,9 @@
+/* The whole public API. Each of these headers can also be included alone. */
+#ifndef GRAVANE_GRAVANE_H
+#define GRAVANE_GRAVANE_H
+
+#include <gravane/core.h>
+#include <gravane/graph_kernel.h>
+#include <gravane/graphs.h>
+
+#endif

@@ -1,0 +1,3 @@
+subdir('dialect')
+subdir('common')
+subdir('graph_kernel')

@@ -1,0 +1,5 @@
+subdir('context')
+subdir('graph')
+subdir('io')
+subdir('linalg')
+subdir('graph_kernel')
