@@ -1,0 +1,134 @@
+#include "tests/support/support.h"
+
+#include "base/memory.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    MOST_DEVICES = 64,
+};
+
+typedef struct found_device {
+    char name[32];
+    int kind;
+} found_device;
+
+static found_device found[MOST_DEVICES];
+static int found_count;
+
+static void add_device(const char *name, int kind) {
+    if (found_count == MOST_DEVICES)
+        return;
+    snprintf(found[found_count].name, sizeof found[0].name, "%s", name);
+    found[found_count++].kind = kind;
+}
+
+static void add_listed_device(void *data, const gvn_device_info *device) {
+    (void)data;
+    if (strncmp(device->name, "cpu", 3) != 0)
+        add_device(device->name, TEST_DRIVERS);
+}
+
+static gvn_status open_device(const char *name, gvn_context **context, gvn_error *error) {
+    gvn_context_options options = GVN_CONTEXT_OPTIONS_INIT;
+    options.device = name;
+    return gvn_context_open(&options, context, error);
+}
+
+static void add_cpu_builds(void) {
+    static const char *const builds[] = {"cpu:baseline", "cpu:avx2", "cpu:avx512"};
+    for (size_t i = 0; i < GVN_COUNT_OF(builds); i++) {
+        gvn_context *context = NULL;
+        if (open_device(builds[i], &context, NULL) != GVN_OK)
+            continue;
+        add_device(builds[i], TEST_CPU);
+        gvn_context_close(context);
+    }
+}
+
+static const char *next_entry(const char *list) {
+    list += strcspn(list, ",");
+    return *list ? list + 1 : list;
+}
+
+static bool starts_with_entry(const char *name, const char *entry) {
+    return strncmp(name, entry, strcspn(entry, ",")) == 0;
+}
+
+static void require_expected_devices(void) {
+    for (const char *entry = getenv("GRAVANE_EXPECTED_DEVICES"); entry && *entry;
+         entry = next_entry(entry)) {
+        bool present = false;
+        for (int i = 0; i < found_count; i++)
+            present |= starts_with_entry(found[i].name, entry);
+        if (!present) {
+            printf("The expected device %.*s is missing.\n", (int)strcspn(entry, ","), entry);
+            exit(EXIT_FAILURE);
+        }
+    }
+}
+
+static bool is_chosen(const char *name) {
+    const char *entry = getenv("GRAVANE_TEST_DEVICES");
+    if (!entry)
+        return true;
+    while (*entry && !starts_with_entry(name, entry))
+        entry = next_entry(entry);
+    return *entry != '\0';
+}
+
+const char *const *test_devices(int kinds) {
+    static const char *lists[TEST_EVERY_DEVICE + 1][MOST_DEVICES + 1];
+    if (found_count == 0) {
+        add_cpu_builds();
+        gvn_list_devices(add_listed_device, NULL, NULL);
+        require_expected_devices();
+    }
+    const char **names = lists[kinds];
+    for (int i = 0; i < found_count; i++)
+        if ((found[i].kind & kinds) && is_chosen(found[i].name))
+            *names++ = found[i].name;
+    return lists[kinds];
+}
+
+/* cmocka hands a group's set-up nothing but the state to fill. */
+static const char *current_device;
+
+static int open_context(void **state) {
+    gvn_context *context = NULL;
+    gvn_error error;
+    ASSERT_OK(open_device(current_device, &context, &error));
+    *state = context;
+    return 0;
+}
+
+static int close_context(void **state) {
+    gvn_context_close(*state);
+    return 0;
+}
+
+typedef struct test_name {
+    char text[160];
+} test_name;
+
+int test_on_devices(const struct CMUnitTest *tests, size_t count, int kinds) {
+    gvn_arena arena = {0};
+    struct CMUnitTest *named = NULL;
+    test_name *names = NULL;
+    if (!GVN_NEW(&arena, named, count) || !GVN_NEW(&arena, names, count))
+        abort();
+    int failed = 0;
+    for (const char *const *device = test_devices(kinds); *device; device++) {
+        current_device = *device;
+        for (size_t i = 0; i < count; i++) {
+            snprintf(names[i].text, sizeof names[i].text, "%s on %s", tests[i].name, *device);
+            named[i] = tests[i];
+            named[i].name = names[i].text;
+        }
+        failed += _cmocka_run_group_tests(*device, named, count, open_context, close_context);
+    }
+    gvn_arena_release(&arena);
+    return failed;
+}

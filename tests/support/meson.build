@@ -1,0 +1,15 @@
+test_dependencies = [cmocka, library_dependencies]
+test_support = declare_dependency(
+  link_with: [
+    static_library(
+      'test_support',
+      'devices.c',
+      'support.c',
+      include_directories: private_includes,
+      dependencies: test_dependencies,
+    ),
+    libgravane.get_static_lib(),
+  ],
+  include_directories: private_includes,
+  dependencies: test_dependencies,
+)
