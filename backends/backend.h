@@ -39,18 +39,30 @@ typedef struct gvn_capabilities {
 typedef enum gvn_queue {
     GVN_QUEUE_COMPUTE, /* The caller's, if one was given. */
     GVN_QUEUE_COPY,
+    GVN_QUEUE_HOST, /* The calling thread, which can only wait for an event. */
 } gvn_queue;
+
+/* A device has this many events, named by number. Recording one again moves it. */
+#define GVN_EVENTS 8
+
+typedef enum gvn_memory_kind {
+    GVN_MEMORY_DEVICE,
+    GVN_MEMORY_PINNED, /* Host memory that copies reach at full speed; kernels cannot use it. */
+} gvn_memory_kind;
 
 typedef struct gvn_memory {
     void *handle; /* A device pointer, a cl_mem, or on the CPU a pointer aligned to 64 bytes. */
     void *host;   /* Where the host reaches it, if it is pinned or on the CPU; else NULL. */
     size_t bytes;
+    gvn_memory_kind kind;
 } gvn_memory;
 
 typedef struct gvn_address {
-    const gvn_memory *memory;
-    size_t offset; /* In bytes. */
+    const gvn_memory *memory; /* NULL gives a kernel a null pointer. */
+    size_t offset;            /* In bytes. */
 } gvn_address;
+
+#define GVN_MAX_ADDRESSES 32
 
 /*
  * Every kernel has the same form of parameters: for each address a base pointer and a 64-bit
@@ -64,5 +76,73 @@ typedef struct gvn_launch {
     const void *arguments;
     size_t argument_bytes;
 } gvn_launch;
+
+/* A row-major matrix, or the transpose of one. */
+typedef struct gvn_operand {
+    gvn_address address;
+    int64_t stride; /* Elements from one stored row to the next: at least the row's length. */
+    bool transposed;
+} gvn_operand;
+
+/* c = alpha a b + beta c. No extent is 0, c is not transposed, and if beta is 0 c is not read. */
+typedef struct gvn_gemm {
+    gvn_type type;
+    int64_t rows, columns, depth;
+    double alpha, beta;
+    gvn_operand a, b, c;
+} gvn_gemm;
+
+/*
+ * Callers go through backends/device.h, which has checked every argument, and never use one `state`
+ * from two threads at once. Copies, launches and GEMM may return before they are done.
+ *
+ * A back end whose work is done when its calls return leaves `record`, `wait`, `timer` and `sync`
+ * NULL. So it may `stream`, `wrap` and `gemm`, and the CPU does the three entries for kernels.
+ */
+typedef struct gvn_backend {
+    const char *name;
+
+    /* Loads the driver. Having no device is a failure, whose message gives the reason. */
+    gvn_status (*enumerate)(int *count, gvn_error *error);
+    /* Fills zeroed capabilities without opening the device. */
+    gvn_status (*describe)(int index, gvn_capabilities *capabilities, gvn_error *error);
+    /* `stream` may be NULL. It corrects what `describe` could only estimate. */
+    gvn_status (*open)(int index, void *stream, gvn_capabilities *capabilities, void **state,
+                       gvn_error *error);
+    void (*close)(void *state);
+    /* Makes the caller's stream the compute queue; NULL goes back to the back end's own. */
+    gvn_status (*stream)(void *state, void *stream, gvn_error *error);
+
+    /* Sets `handle` and `host` from `bytes`, which is not 0, and `kind`. */
+    gvn_status (*allocate)(void *state, gvn_memory *memory, gvn_error *error);
+    /* Checks the caller's `handle` and `bytes`, and sets `host`. Such memory is never freed. */
+    gvn_status (*wrap)(void *state, gvn_memory *memory, gvn_error *error);
+    void (*free)(void *state, gvn_memory *memory);
+    gvn_status (*write)(void *state, gvn_queue queue, gvn_address target, const void *source,
+                        size_t bytes, gvn_error *error);
+    gvn_status (*read)(void *state, gvn_queue queue, void *target, gvn_address source, size_t bytes,
+                       gvn_error *error);
+    gvn_status (*copy)(void *state, gvn_queue queue, gvn_address target, gvn_address source,
+                       size_t bytes, gvn_error *error);
+
+    /* Programs and kernels last until `close`. `cached` is set if the disk cache had it. */
+    gvn_status (*build)(void *state, const char *source, void **program, bool *cached,
+                        gvn_error *error);
+    gvn_status (*kernel)(void *state, void *program, const char *name, void **kernel,
+                         gvn_error *error);
+    gvn_status (*launch)(void *state, void *kernel, const gvn_launch *launch, gvn_error *error);
+    /* GVN_ERROR_UNSUPPORTED says that the vendor's library is missing, and nothing was done. */
+    gvn_status (*gemm)(void *state, const gvn_gemm *gemm, int threads, gvn_error *error);
+
+    gvn_status (*record)(void *state, gvn_queue queue, int event, gvn_error *error);
+    /* An event that was never recorded has happened. */
+    gvn_status (*wait)(void *state, gvn_queue queue, int event, gvn_error *error);
+    /* The time between two events that have happened. */
+    gvn_status (*timer)(void *state, int start, int end, double *seconds, gvn_error *error);
+    /* Waits for both queues. */
+    gvn_status (*sync)(void *state, gvn_error *error);
+} gvn_backend;
+
+extern const gvn_backend gvn_cpu_backend, gvn_cuda_backend, gvn_opencl_backend;
 
 #endif

@@ -1,0 +1,6 @@
+library_sources += files(
+  'buffer.c',
+  'context.c',
+  'operation.c',
+  'selection.c',
+)

@@ -1,0 +1,19 @@
+/* What the rest of the library asks of the CPU, beside the vtable. */
+#ifndef GRAVANE_BACKENDS_CPU_CPU_H
+#define GRAVANE_BACKENDS_CPU_CPU_H
+
+#include "backends/backend.h"
+
+/* The device index that the "avx2" of "cpu:avx2" stands for, or -1. Index 0 is the best build. */
+int gvn_cpu_variant(const char *name);
+
+/* The physical cores that this process may use. */
+int gvn_cpu_cores(void);
+
+/* How many threads to start, if `wanted` were asked for (0 for the default) on `cores`. */
+int gvn_cpu_threads(int wanted, int cores);
+
+/* Sets the model, cores, caches and memory. */
+void gvn_cpu_describe_machine(gvn_capabilities *capabilities);
+
+#endif

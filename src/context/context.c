@@ -1,0 +1,179 @@
+/* The life and the settings of a context. */
+#include "src/context/private.h"
+
+#include "backends/cpu/cpu.h"
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/options.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* OpenMP ends the process if it cannot start a thread, so a slip must not reach it. */
+enum {
+    MOST_THREADS = 1024
+};
+
+const char *gvn_version(void) {
+    return GVN_VERSION;
+}
+
+void gvn_context_options_init(gvn_context_options *options, size_t size) {
+    gvn_options_write(options, size, &(gvn_context_options)GVN_CONTEXT_OPTIONS_INIT);
+}
+
+static gvn_status read_options(gvn_context_options *ours, const gvn_context_options *theirs,
+                               gvn_error *error) {
+    *ours = (gvn_context_options)GVN_CONTEXT_OPTIONS_INIT;
+    GVN_TRY(gvn_options_read(ours, theirs, error));
+    if (ours->threads < 0 || ours->threads > MOST_THREADS)
+        return GVN_FAIL(
+            error, GVN_ERROR_ARGUMENT,
+            "the number of threads is %d, and must be from 1 to %d, or 0 for one a core",
+            ours->threads, MOST_THREADS);
+    return GVN_OK;
+}
+
+static gvn_status check_stream(bool automatic, const void *stream, gvn_error *error) {
+    if (automatic && stream)
+        return GVN_FAIL(error, GVN_ERROR_ARGUMENT,
+                        "a stream belongs to one device: name it, in place of \"auto\"");
+    return GVN_OK;
+}
+
+gvn_status gvn_context_add_device(gvn_context *context, const gvn_backend *backend, int index,
+                                  gvn_device **device, gvn_error *error) {
+    if (!gvn_reserve(&context->devices, &context->device_capacity, context->device_count + 1,
+                     sizeof(gvn_device *)))
+        return GVN_OUT_OF_MEMORY(error);
+    GVN_TRY(gvn_device_open(backend, index, context->options.stream, device, error));
+    context->devices[context->device_count++] = *device;
+    return GVN_OK;
+}
+
+static void make_lock(pthread_mutex_t *lock) {
+    pthread_mutexattr_t attributes;
+    pthread_mutexattr_init(&attributes);
+    pthread_mutexattr_settype(&attributes, PTHREAD_MUTEX_ERRORCHECK);
+    pthread_mutex_init(lock, &attributes);
+    pthread_mutexattr_destroy(&attributes);
+}
+
+gvn_status gvn_context_open_on(const gvn_backend *backend, int index,
+                               const gvn_context_options *options, gvn_context **context,
+                               gvn_error *error) {
+    gvn_context_options settings;
+    GVN_TRY(read_options(&settings, options, error));
+    gvn_context *opened = gvn_allocate(1, sizeof *opened);
+    if (!opened)
+        return GVN_OUT_OF_MEMORY(error);
+    atomic_init(&opened->references, 1);
+    make_lock(&opened->lock);
+    opened->options = settings;
+    opened->cores = gvn_cpu_cores();
+    gvn_device *device;
+    gvn_status status = gvn_context_add_device(opened, backend, index, &device, error);
+    if (status != GVN_OK) {
+        gvn_context_close(opened);
+        return status;
+    }
+    *context = opened;
+    return GVN_OK;
+}
+
+static gvn_status open_named(const char *name, const gvn_context_options *options,
+                             gvn_context **context, gvn_error *error) {
+    bool automatic = strcmp(name, "auto") == 0;
+    GVN_TRY(check_stream(automatic, options->stream, error));
+    const gvn_backend *backend = &gvn_cpu_backend;
+    int index = 0;
+    gvn_status status = automatic ? GVN_OK : gvn_find_device(name, &backend, &index, error);
+    if (status == GVN_OK)
+        status = gvn_context_open_on(backend, index, options, context, error);
+    if (status == GVN_OK)
+        (*context)->automatic = automatic;
+    if (status == GVN_ERROR_DEVICE)
+        gvn_error_prefix(error, "the device %s is not available: ", name);
+    return status;
+}
+
+gvn_status gvn_context_open(const gvn_context_options *options, gvn_context **context,
+                            gvn_error *error) {
+    if (!context)
+        return GVN_FAIL(error, GVN_ERROR_ARGUMENT, "there is no place to put the context");
+    *context = NULL;
+    gvn_context_options settings;
+    GVN_TRY(read_options(&settings, options, error));
+    if (settings.device)
+        return open_named(settings.device, &settings, context, error);
+    const char *name = getenv("GRAVANE_DEVICE");
+    if (!name || !*name)
+        return open_named("auto", &settings, context, error);
+    gvn_status status = open_named(name, &settings, context, error);
+    if (status != GVN_OK)
+        gvn_error_prefix(error, "GRAVANE_DEVICE: ");
+    return status;
+}
+
+void gvn_context_close(gvn_context *context) {
+    if (!context || atomic_fetch_sub(&context->references, 1) > 1)
+        return;
+    for (size_t i = 0; i < context->device_count; i++)
+        gvn_device_close(context->devices[i]);
+    gvn_free(context->devices);
+    pthread_mutex_destroy(&context->lock);
+    gvn_free(context);
+}
+
+gvn_status gvn_context_lock(gvn_context *context, gvn_error *error) {
+    if (!context)
+        return GVN_FAIL(error, GVN_ERROR_ARGUMENT, "the context is missing");
+    if (pthread_mutex_lock(&context->lock) != 0)
+        return GVN_FAIL(error, GVN_ERROR_ARGUMENT,
+                        "a callback cannot use the context that called it");
+    return GVN_OK;
+}
+
+void gvn_context_unlock(gvn_context *context) {
+    pthread_mutex_unlock(&context->lock);
+}
+
+void gvn_context_apply(const gvn_context *context, gvn_device *device) {
+    const gvn_context_options *options = &context->options;
+    device->threads = gvn_cpu_threads(options->threads, context->cores);
+    device->memory_limit =
+        options->memory_limit > 0 ? options->memory_limit : device->capabilities.available_memory;
+    device->log = options->log;
+    device->log_data = options->log_data;
+}
+
+gvn_status gvn_context_configure(gvn_context *context, const gvn_context_options *options,
+                                 gvn_error *error) {
+    gvn_context_options settings;
+    GVN_TRY(read_options(&settings, options, error));
+    GVN_TRY(gvn_context_lock(context, error));
+    gvn_status status = check_stream(context->automatic, settings.stream, error);
+    if (status == GVN_OK)
+        status = gvn_device_use_stream(context->devices[0], settings.stream, error);
+    if (status == GVN_OK)
+        context->options = settings;
+    gvn_context_unlock(context);
+    return status;
+}
+
+gvn_report gvn_context_report(gvn_context *context) {
+    if (gvn_context_lock(context, NULL) != GVN_OK)
+        return (gvn_report){0};
+    gvn_report report = context->report;
+    gvn_context_unlock(context);
+    return report;
+}
+
+gvn_status gvn_context_synchronize(gvn_context *context, gvn_error *error) {
+    GVN_TRY(gvn_context_lock(context, error));
+    gvn_status status = GVN_OK;
+    for (size_t i = 0; i < context->device_count && status == GVN_OK; i++)
+        status = gvn_device_sync(context->devices[i], error);
+    gvn_context_unlock(context);
+    return status;
+}

@@ -1,0 +1,102 @@
+/* One public operation: its device, its progress and its report. */
+#include "src/context/private.h"
+
+#include "base/error.h"
+
+#include <stdio.h>
+
+/* A core does this in a few tenths of a second, which is about what starting a GPU takes. */
+static const double small_job_for_a_thread = 5e9;
+
+/* The device that the call's buffers are on, or NULL if it has none. */
+static gvn_status locate_arrays(const gvn_context *context, const gvn_call *call,
+                                gvn_device **device, gvn_error *error) {
+    *device = NULL;
+    for (int i = 0; i < call->array_count; i++) {
+        const gvn_call_array *argument = &call->arrays[i];
+        const gvn_buffer *buffer = argument->array->buffer;
+        if (!buffer)
+            continue;
+        GVN_TRY(gvn_buffer_check(context, argument, error));
+        if (*device && *device != buffer->device)
+            return GVN_FAIL(error, GVN_ERROR_ARGUMENT, "%s is on %s, and other arrays are on %s",
+                            argument->name, buffer->device->capabilities.info.name,
+                            (*device)->capabilities.info.name);
+        *device = buffer->device;
+    }
+    return GVN_OK;
+}
+
+static gvn_status choose_device(gvn_context *context, const gvn_call *call, gvn_device **device,
+                                gvn_error *error) {
+    gvn_device *first = context->devices[0];
+    char *reason = context->report.passed_over;
+    size_t reason_size = sizeof context->report.passed_over;
+    gvn_context_apply(context, first);
+    GVN_TRY(locate_arrays(context, call, device, error));
+    if (context->automatic && *device == first)
+        snprintf(reason, reason_size, "the data is on the CPU");
+    if (context->automatic && !*device) {
+        if (call->operations < small_job_for_a_thread * first->threads)
+            snprintf(reason, reason_size, "the job is too small to gain from a GPU");
+        else
+            *device = gvn_best_gpu(context, call->float64, reason, reason_size);
+    }
+    if (!*device)
+        *device = first;
+    const gvn_device_info *info = &(*device)->capabilities.info;
+    if (call->float64 && !info->float64)
+        return GVN_FAIL(error, GVN_ERROR_UNSUPPORTED, "%s (%s) has no float64", info->name,
+                        info->model);
+    return GVN_OK;
+}
+
+static bool has_host_arrays(const gvn_call *call) {
+    for (int i = 0; i < call->array_count; i++)
+        if (!call->arrays[i].array->buffer)
+            return true;
+    return call->array_count == 0;
+}
+
+gvn_status gvn_operation_begin(gvn_context *context, const gvn_call *call, gvn_operation *operation,
+                               gvn_error *error) {
+    GVN_TRY(gvn_context_lock(context, error));
+    context->report = (gvn_report){0};
+    gvn_device *device;
+    gvn_status status = choose_device(context, call, &device, error);
+    if (status != GVN_OK) {
+        gvn_context_unlock(context);
+        return status;
+    }
+    gvn_context_apply(context, device);
+    device->compile_seconds = device->transfer_seconds = 0;
+    device->peak_memory = device->memory_limit - gvn_device_spare_memory(device);
+    const char *reason = context->report.passed_over;
+    gvn_device_log(device, "%s runs on %s%s%s", call->name, device->capabilities.info.name,
+                   *reason ? ": " : "", reason);
+    *operation = (gvn_operation){context, device, call->name, has_host_arrays(call)};
+    return GVN_OK;
+}
+
+gvn_status gvn_operation_end(gvn_operation *operation, gvn_status status, gvn_error *error) {
+    gvn_device *device = operation->device;
+    if (status == GVN_OK)
+        status = gvn_device_finish(device, operation->host_arrays, error);
+    else
+        gvn_device_finish(device, true, NULL);
+    gvn_report *report = &operation->context->report;
+    snprintf(report->device, sizeof report->device, "%s", device->capabilities.info.name);
+    report->threads = device->threads;
+    report->compile_seconds = device->compile_seconds;
+    report->transfer_seconds = device->transfer_seconds;
+    report->peak_memory = device->peak_memory;
+    gvn_context_unlock(operation->context);
+    return status;
+}
+
+gvn_status gvn_operation_progress(const gvn_operation *operation, double done, gvn_error *error) {
+    const gvn_context_options *options = &operation->context->options;
+    if (options->progress && !options->progress(options->progress_data, operation->name, done))
+        return GVN_FAIL(error, GVN_ERROR_CANCELLED, "%s was cancelled", operation->name);
+    return GVN_OK;
+}

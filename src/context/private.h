@@ -1,0 +1,50 @@
+/* What the files of src/context share. */
+#ifndef GRAVANE_SRC_CONTEXT_PRIVATE_H
+#define GRAVANE_SRC_CONTEXT_PRIVATE_H
+
+#include "src/context/context.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+struct gvn_context {
+    atomic_int references; /* The caller's, and one for each buffer. */
+    pthread_mutex_t lock;  /* Guards all that follows. */
+    gvn_context_options options;
+    bool automatic;
+    int cores;
+    gvn_device **devices; /* The named one; under "auto", the CPU and the GPUs opened so far. */
+    size_t device_count, device_capacity;
+    gvn_report report;
+};
+
+struct gvn_buffer {
+    gvn_context *context;
+    gvn_device *device;
+    gvn_memory *memory; /* From the pool, or else `borrowed`. */
+    gvn_memory borrowed;
+};
+
+/* Fails, where waiting would never end, if a callback uses the context that called it. */
+gvn_status gvn_context_lock(gvn_context *context, gvn_error *error);
+void gvn_context_unlock(gvn_context *context);
+
+/* Opens a device and adds it to the context's list. */
+gvn_status gvn_context_add_device(gvn_context *context, const gvn_backend *backend, int index,
+                                  gvn_device **device, gvn_error *error);
+
+/* Hands the context's present settings to one of its devices. */
+void gvn_context_apply(const gvn_context *context, gvn_device *device);
+
+/* Turns a name other than "auto" into a device that is present. */
+gvn_status gvn_find_device(const char *name, const gvn_backend **backend, int *index,
+                           gvn_error *error);
+
+/* The best GPU, opened. If none will do it is NULL, and `reason` says why. */
+gvn_device *gvn_best_gpu(gvn_context *context, bool float64, char *reason, size_t reason_size);
+
+/* Checks that an array lies within its buffer, and that the buffer is this context's. */
+gvn_status gvn_buffer_check(const gvn_context *context, const gvn_call_array *argument,
+                            gvn_error *error);
+
+#endif
