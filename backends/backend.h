@@ -22,6 +22,9 @@ typedef enum gvn_dialect {
     GVN_DIALECT_C,                /* Plain C, for the tests' lane simulator. */
 } gvn_dialect;
 
+/* Every GPU can launch a group of this size, however many registers its kernel takes. */
+#define GVN_LARGEST_GROUP 256
+
 typedef struct gvn_capabilities {
     gvn_device_info info;
     size_t available_memory; /* The default memory limit. */

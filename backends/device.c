@@ -1,11 +1,13 @@
 #include "backends/private.h"
 
+#include "backends/library.h"
 #include "base/error.h"
 #include "base/memory.h"
 
 #include <omp.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <unistd.h>
 
 /* Marks the end of the latest operation, as the caller's stream may be gone by the next. */
 enum {
@@ -20,6 +22,7 @@ gvn_status gvn_device_open(const gvn_backend *backend, int index, void *stream, 
         return GVN_FAIL(error, GVN_ERROR_ARGUMENT, "%s has no streams",
                         opened.capabilities.info.name);
     GVN_TRY(backend->open(index, stream, &opened.capabilities, &opened.state, error));
+    opened.process = getpid();
     opened.memory_limit = opened.capabilities.available_memory;
     *device = gvn_allocate(1, sizeof opened);
     if (!*device) {
@@ -30,8 +33,12 @@ gvn_status gvn_device_open(const gvn_backend *backend, int index, void *stream, 
     return GVN_OK;
 }
 
+gvn_status gvn_device_check(const gvn_device *device, gvn_error *error) {
+    return device->backend->sync ? gvn_check_process(device->process, error) : GVN_OK;
+}
+
 void gvn_device_close(gvn_device *device) {
-    if (!device)
+    if (!device || gvn_device_check(device, NULL) != GVN_OK)
         return;
     gvn_device_use_stream(device, NULL, NULL);
     gvn_device_sync(device, NULL);
@@ -47,6 +54,7 @@ gvn_status gvn_device_use_stream(gvn_device *device, void *stream, gvn_error *er
     if (!device->backend->stream)
         return GVN_FAIL(error, GVN_ERROR_ARGUMENT, "%s has no streams",
                         device->capabilities.info.name);
+    GVN_TRY(gvn_device_check(device, error));
     GVN_TRY(device->backend->stream(device->state, stream, error));
     device->stream = stream;
     return gvn_device_wait(device, GVN_QUEUE_COMPUTE, LATEST_WORK, error);
@@ -75,6 +83,7 @@ gvn_status gvn_device_wrap(gvn_device *device, void *handle, size_t bytes, gvn_m
     if (!device->backend->wrap)
         return GVN_FAIL(error, GVN_ERROR_UNSUPPORTED, "%s cannot borrow memory",
                         device->capabilities.info.name);
+    GVN_TRY(gvn_device_check(device, error));
     *memory = (gvn_memory){.handle = handle, .bytes = bytes};
     return device->backend->wrap(device->state, memory, error);
 }
@@ -175,5 +184,6 @@ gvn_status gvn_device_timer(gvn_device *device, int start, int end, double *seco
 }
 
 gvn_status gvn_device_sync(gvn_device *device, gvn_error *error) {
+    GVN_TRY(gvn_device_check(device, error));
     return device->backend->sync ? device->backend->sync(device->state, error) : GVN_OK;
 }

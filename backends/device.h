@@ -7,6 +7,8 @@
 
 #include "backends/backend.h"
 
+#include <sys/types.h>
+
 typedef struct gvn_device {
     gvn_capabilities capabilities;
 
@@ -26,6 +28,7 @@ typedef struct gvn_device {
     int index;
     void *state;
     void *stream;
+    pid_t process;
     struct gvn_block *blocks;
     size_t used_memory, idle_memory, most_memory;
     struct gvn_program *programs;
@@ -40,6 +43,9 @@ typedef struct gvn_kernel gvn_kernel;
 gvn_status gvn_device_open(const gvn_backend *backend, int index, void *stream, gvn_device **device,
                            gvn_error *error);
 void gvn_device_close(gvn_device *device);
+
+/* Fails if the device has a driver, and this is a child of the process that opened it. */
+gvn_status gvn_device_check(const gvn_device *device, gvn_error *error);
 
 /* Moves to the caller's stream, or with NULL to the device's own, after the work so far. */
 gvn_status gvn_device_use_stream(gvn_device *device, void *stream, gvn_error *error);

@@ -13,14 +13,35 @@ endif
 # The entries of a table of functions share their parameters, whether they need them or not.
 add_project_arguments('-Wno-unused-parameter', language: 'c')
 
-library_dependencies += dependency('hwloc', version: '>= 2.1')
+library_dependencies += [
+  dependency('dl'),
+  dependency('hwloc', version: '>= 2.1'),
+  dependency('zlib'),
+]
 library_sources += files(
   'absent.c',
+  'cache.c',
   'cpu/cpu.c',
   'cpu/machine.c',
   'device.c',
+  'library.c',
   'pool.c',
   'programs.c',
 )
 
+# Only the headers: the ICD loader is opened at run time.
+opencl_headers = dependency('OpenCL-Headers', 'OpenCL', required: get_option('opencl'))
+with_opencl = opencl_headers.found()
+if with_opencl
+  library_dependencies += opencl_headers.partial_dependency(compile_args: true, includes: true)
+  library_sources += files(
+    'opencl/gemm.c',
+    'opencl/inspect.c',
+    'opencl/loader.c',
+    'opencl/opencl.c',
+    'opencl/program.c',
+  )
+endif
+
+add_project_arguments('-DGVN_WITH_OPENCL=@0@'.format(with_opencl.to_int()), language: 'c')
 add_project_arguments('-DGVN_VERSION="@0@"'.format(meson.project_version()), language: 'c')

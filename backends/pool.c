@@ -122,6 +122,7 @@ static gvn_status check_size(const gvn_device *device, size_t bytes, gvn_error *
 
 gvn_status gvn_device_allocate(gvn_device *device, gvn_memory_kind kind, size_t bytes,
                                gvn_memory **memory, gvn_error *error) {
+    GVN_TRY(gvn_device_check(device, error));
     GVN_TRY(check_size(device, bytes, error));
     gvn_block *block = take_idle(device, kind, bytes);
     if (!block)

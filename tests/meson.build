@@ -6,6 +6,7 @@ subdir('support')
 
 suites = {}
 # The base layer and the back ends.
+suites += {'backends/device': {}}
 
 # Graphs, files and the command.
 

@@ -48,7 +48,7 @@ static gvn_status choose_device(gvn_context *context, const gvn_call *call, gvn_
     if (call->float64 && !info->float64)
         return GVN_FAIL(error, GVN_ERROR_UNSUPPORTED, "%s (%s) has no float64", info->name,
                         info->model);
-    return GVN_OK;
+    return gvn_device_check(*device, error);
 }
 
 static bool has_host_arrays(const gvn_call *call) {

@@ -1,0 +1,51 @@
+#include "backends/library.h"
+
+#include "base/error.h"
+
+#include <dlfcn.h>
+#include <string.h>
+#include <unistd.h>
+
+static gvn_status open_file(const char *file, const gvn_symbol *symbols, size_t count,
+                            gvn_error *error) {
+    void *library = dlopen(file, RTLD_LAZY | RTLD_LOCAL);
+    if (!library)
+        return GVN_FAIL(error, GVN_ERROR_DEVICE, "%s", dlerror());
+    for (size_t i = 0; i < count; i++) {
+        void *function = dlsym(library, symbols[i].name);
+        if (!function)
+            return GVN_FAIL(error, GVN_ERROR_DEVICE, "%s is too old to have %s", file,
+                            symbols[i].name);
+        memcpy(symbols[i].pointer, &function, sizeof function);
+    }
+    return GVN_OK;
+}
+
+gvn_status gvn_library_open(const char *const *files, const gvn_symbol *symbols, size_t count,
+                            gvn_error *error) {
+    gvn_error first;
+    for (const char *const *file = files; *file; file++)
+        if (open_file(*file, symbols, count, file == files ? &first : NULL) == GVN_OK)
+            return GVN_OK;
+    return GVN_FAIL(error, GVN_ERROR_DEVICE, "%s", first.message);
+}
+
+gvn_status gvn_once_run(gvn_once *once, gvn_status (*load)(gvn_error *error), gvn_error *error) {
+    pthread_mutex_lock(&once->lock);
+    if (!once->process) {
+        once->outcome.status = load(&once->outcome);
+        once->process = getpid();
+    }
+    pthread_mutex_unlock(&once->lock);
+    if (once->outcome.status != GVN_OK && error)
+        *error = once->outcome;
+    return once->outcome.status;
+}
+
+gvn_status gvn_check_process(pid_t process, gvn_error *error) {
+    if (process != getpid())
+        return GVN_FAIL(error, GVN_ERROR_DEVICE,
+                        "the driver was started before this process forked, and works only in the "
+                        "parent");
+    return GVN_OK;
+}
