@@ -1,0 +1,18 @@
+/* Builds a kernel that is written in the dialect of docs/kernels.md. */
+#ifndef GRAVANE_KERNELS_DIALECT_PROGRAM_H
+#define GRAVANE_KERNELS_DIALECT_PROGRAM_H
+
+#include "backends/device.h"
+
+typedef struct gvn_kernel_text {
+    const char *source;    /* An embedded kernel file. */
+    const char *generated; /* Defines and functions to put before it, or NULL. */
+    const char *name;
+    int group_size; /* A multiple of the device's team width, up to its largest group. */
+} gvn_kernel_text;
+
+/* The kernel belongs to the device, which compiles each text only once. */
+gvn_status gvn_kernel_build(gvn_device *device, const gvn_kernel_text *text,
+                            const gvn_kernel **kernel, gvn_error *error);
+
+#endif
