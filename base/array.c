@@ -53,3 +53,11 @@ gvn_status gvn_array_check(const gvn_array *array, const char *name, int rank, c
         return GVN_FAIL(error, GVN_ERROR_ARGUMENT, "%s needs either data or a buffer", name);
     return GVN_OK;
 }
+
+gvn_status gvn_host_array_check(const gvn_array *array, const char *name, int rank,
+                                const int64_t *shape, gvn_error *error) {
+    GVN_TRY(gvn_array_check(array, name, rank, shape, error));
+    if (array->buffer)
+        return GVN_FAIL(error, GVN_ERROR_ARGUMENT, "%s must be in host memory", name);
+    return GVN_OK;
+}

@@ -11,6 +11,10 @@
 gvn_status gvn_array_check(const gvn_array *array, const char *name, int rank, const int64_t *shape,
                            gvn_error *error);
 
+/* Likewise, for an array that must also be on the host. */
+gvn_status gvn_host_array_check(const gvn_array *array, const char *name, int rank,
+                                const int64_t *shape, gvn_error *error);
+
 /* The element of a host array at `index`, which is a sum of subscripts times strides. */
 static inline double gvn_array_at(const gvn_array *array, int64_t index) {
     switch (array->type) {

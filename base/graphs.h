@@ -10,6 +10,7 @@ typedef struct gvn_column {
     int width;        /* Numbers in a row: 1 for scalars. */
     double *values;   /* A row for each item, unless there are offsets. */
     int64_t *offsets; /* For lists: item i has rows offsets[i] to offsets[i + 1]. Else NULL. */
+    size_t value_capacity, offset_capacity;
 } gvn_column;
 
 typedef struct gvn_columns {
@@ -25,14 +26,18 @@ typedef struct gvn_edge {
 
 struct gvn_graphs {
     int64_t count;
-    int64_t
-        *node_offsets; /* Graph g has nodes node_offsets[g] to node_offsets[g + 1]: at least 1. */
+    /* Graph g has nodes node_offsets[g] to node_offsets[g + 1]: at least 1. */
+    int64_t *node_offsets;
     int64_t *edge_offsets; /* Likewise; it may have none. */
     gvn_edge *edges;
     double *starts; /* The starting weight of each node: finite, and not negative. */
     gvn_columns node_features;
     gvn_columns edge_features;
     gvn_adjacency adjacency; /* The rule that made the edges, if the graphs came from atoms. */
+    char **ids;
+    struct {
+        size_t node_offsets, edge_offsets, edges, starts, ids;
+    } capacity;
 };
 
 #endif

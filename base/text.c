@@ -4,6 +4,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 void gvn_text_append(gvn_text *text, const char *format, ...) {
     va_list arguments;
@@ -24,4 +25,10 @@ void gvn_text_append(gvn_text *text, const char *format, ...) {
 void gvn_text_release(gvn_text *text) {
     gvn_free(text->characters);
     *text = (gvn_text){0};
+}
+
+char *gvn_copy_text(const char *text) {
+    size_t size = strlen(text) + 1;
+    char *copy = gvn_allocate(size, 1);
+    return copy ? memcpy(copy, text, size) : NULL;
 }

@@ -16,4 +16,7 @@ typedef struct gvn_text {
 __attribute__((format(printf, 2, 3))) void gvn_text_append(gvn_text *text, const char *format, ...);
 void gvn_text_release(gvn_text *text);
 
+/* A copy for gvn_free; NULL on failure. */
+char *gvn_copy_text(const char *text);
+
 #endif

@@ -50,14 +50,16 @@ GVN_API gvn_status gvn_graphs_create(gvn_graphs **graphs, gvn_error *error);
 
 /**
  * Checks a graph and appends a copy; a failure leaves the set as it was. All graphs of a set have
- * the same features. Nodes also get `degree`, their number of edges, unless it is given.
+ * the same features, but one without edges needs no edge features. Nodes also get `degree`, their
+ * number of edges, unless it is given. Messages count graphs from 1, and nodes and edges from 0.
  */
 GVN_API gvn_status gvn_graphs_add(gvn_graphs *graphs, const gvn_graph_arrays *arrays,
                                   gvn_error *error);
 
 /**
  * Appends a molecule from (atoms) atomic numbers and (atoms, 3) positions in angstrom. Its nodes
- * have the feature `element`, and its edges `length`. `id` may be NULL.
+ * have the feature `element`, and its edges `length`. `id` may be NULL. The Gaussian rule joins all
+ * atoms, as `degree` says, but stores no edge under 1e-12 of the heaviest one at both of its ends.
  */
 GVN_API gvn_status gvn_graphs_add_atoms(gvn_graphs *graphs, const char *id,
                                         const gvn_array *elements, const gvn_array *positions,
@@ -65,6 +67,12 @@ GVN_API gvn_status gvn_graphs_add_atoms(gvn_graphs *graphs, const char *id,
 
 /** The number of graphs. */
 GVN_API int64_t gvn_graphs_count(const gvn_graphs *graphs);
+
+/** The number of nodes in all graphs together. */
+GVN_API int64_t gvn_graphs_node_count(const gvn_graphs *graphs);
+
+/** The number of edges in all graphs together, each counted once. */
+GVN_API int64_t gvn_graphs_edge_count(const gvn_graphs *graphs);
 
 /** The id of a graph, valid until the set changes; NULL if there is no such graph. */
 GVN_API const char *gvn_graphs_id(const gvn_graphs *graphs, int64_t index);

@@ -3,6 +3,7 @@
 #define GRAVANE_GRAVANE_H
 
 #include <gravane/core.h>
+#include <gravane/files.h>
 #include <gravane/graph_kernel.h>
 #include <gravane/graphs.h>
 

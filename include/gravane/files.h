@@ -1,0 +1,52 @@
+/* Reading graphs from files, and writing results. docs/files.md describes the formats. */
+#ifndef GRAVANE_FILES_H
+#define GRAVANE_FILES_H
+
+#include <gravane/graphs.h>
+
+/* Reading */
+
+typedef struct gvn_graphs_read_options {
+    size_t size;
+    gvn_adjacency adjacency; /**< For atoms. A format that lists its edges takes the default. */
+    int64_t limit;           /**< Keeps the first so many graphs; 0 keeps all. */
+    const char *id; /**< The key of an XYZ comment line that holds the id; NULL for the title. */
+} gvn_graphs_read_options;
+
+#define GVN_GRAPHS_READ_OPTIONS_INIT                                                               \
+    { sizeof(gvn_graphs_read_options), GVN_ADJACENCY_DEFAULT, 0, NULL }
+
+/** Sets the defaults for languages without macros; `size` is that of the caller's struct. */
+GVN_API void gvn_graphs_read_options_init(gvn_graphs_read_options *options, size_t size);
+
+/**
+ * Makes a set, of at least one graph, from a TU-format folder, an XYZ file or a folder of XYZ
+ * files. Any file may be gzipped. `options` may be NULL. A failure sets `*graphs` to NULL.
+ */
+GVN_API gvn_status gvn_graphs_read(const char *path, const gvn_graphs_read_options *options,
+                                   gvn_graphs **graphs, gvn_error *error);
+
+/* Writing */
+
+/** A file that is to be written. One thread at a time may use it. */
+typedef struct gvn_output gvn_output;
+
+/**
+ * Checks, before the work starts, that `path` can be written and ends in ".npy", ".csv" or
+ * ".csv.gz". It leaves nothing on the disk.
+ */
+GVN_API gvn_status gvn_output_open(const char *path, gvn_output **output, gvn_error *error);
+
+/**
+ * Writes a host array, of one or two axes for CSV, under a temporary name and then renames it. A
+ * failure removes the temporary file and leaves an older output whole.
+ */
+GVN_API gvn_status gvn_output_write(gvn_output *output, const gvn_array *array, gvn_error *error);
+
+/** The temporary name, for a signal handler to unlink. It is valid until the output is closed. */
+GVN_API const char *gvn_output_temporary_path(const gvn_output *output);
+
+/** Frees an output, written or not. NULL is ignored. */
+GVN_API void gvn_output_close(gvn_output *output);
+
+#endif

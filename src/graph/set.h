@@ -1,0 +1,24 @@
+/* What the builders of graphs share: appending to a set. */
+#ifndef GRAVANE_SRC_GRAPH_SET_H
+#define GRAVANE_SRC_GRAPH_SET_H
+
+#include "src/graph/features.h"
+
+/* A graph that is known to be valid, and that lists each edge once. */
+typedef struct gvn_checked_graph {
+    const char *id; /* Or NULL. */
+    int64_t node_count;
+    const gvn_array *starts; /* Or NULL. */
+    const gvn_edge *edges;
+    int64_t edge_count;
+    const int64_t *edge_items; /* Each edge's item in `edge_features`; NULL for 0, 1, 2... */
+    gvn_features node_features, edge_features;
+} gvn_checked_graph;
+
+/* Copies the graph, adding `degree` if it lacks that. A failure leaves the set as it was. */
+gvn_status gvn_graphs_append(gvn_graphs *graphs, const gvn_checked_graph *graph, gvn_error *error);
+
+/* Puts "graph 7 (its id): " before the message about a graph that could not be appended. */
+void gvn_graphs_name_next(const gvn_graphs *graphs, const char *id, gvn_error *error);
+
+#endif

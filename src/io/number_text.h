@@ -1,0 +1,11 @@
+/* Numbers as text, quickly and whatever the locale. */
+#ifndef GRAVANE_SRC_IO_NUMBER_TEXT_H
+#define GRAVANE_SRC_IO_NUMBER_TEXT_H
+
+/* The room that a number needs. */
+#define GVN_NUMBER_BYTES 48
+
+/* Writes what "%.*g" does in the C locale, for 1 to 17 digits. Returns the end, with no NUL. */
+char *gvn_number_write(char *target, double value, int digits);
+
+#endif

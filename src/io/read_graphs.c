@@ -1,0 +1,162 @@
+/* Finding out which format a path holds. */
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/options.h"
+#include "base/text.h"
+#include "src/io/formats.h"
+#include "src/io/tokens.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#define TU_EDGES "_A.txt"
+#define READABLE "a TU-format folder, an XYZ file or a folder of XYZ files"
+
+typedef struct folder {
+    gvn_span path; /* Without slashes at its end. */
+    struct dirent **entries;
+    int count;
+} folder;
+
+void gvn_graphs_read_options_init(gvn_graphs_read_options *options, size_t size) {
+    gvn_options_write(options, size, &(gvn_graphs_read_options)GVN_GRAPHS_READ_OPTIONS_INIT);
+}
+
+static gvn_span without_gzip(const char *name) {
+    gvn_span span = gvn_span_of(name);
+    span.end -= gvn_span_ends_with(span, ".gz") ? strlen(".gz") : 0;
+    return span;
+}
+
+static bool has_ending(const char *name, const char *ending) {
+    return gvn_span_ends_with(without_gzip(name), ending);
+}
+
+/* Refuses by name what would otherwise fail, obscurely, as XYZ. */
+static gvn_status check_supported(const char *name, gvn_span path, gvn_error *error) {
+    static const char *const formats[][2] = {
+        {".sdf", "SDF"}, {".mol", "MOL"},    {".mol2", "MOL2"},     {".pdb", "PDB"},
+        {".cif", "CIF"}, {".smi", "SMILES"}, {".smiles", "SMILES"}, {".csv", "CSV"},
+        {".zip", "ZIP"}, {".tar", "tar"},    {".tgz", "tar"}};
+    for (size_t index = 0; index < GVN_COUNT_OF(formats); index++)
+        if (has_ending(name, formats[index][0]))
+            return GVN_FAIL(error, GVN_ERROR_INPUT,
+                            "%.*s: %s files are not supported; give " READABLE,
+                            (int)gvn_span_length(path), path.begin, formats[index][1]);
+    return GVN_OK;
+}
+
+static gvn_status read_file(const char *path, const gvn_graphs_read_options *options,
+                            gvn_graphs *graphs, gvn_error *error) {
+    GVN_TRY(check_supported(path, gvn_span_of(path), error));
+    if (has_ending(path, TU_EDGES))
+        return GVN_FAIL(error, GVN_ERROR_INPUT, "%s is one part of a TU set: give its folder",
+                        path);
+    return gvn_xyz_read(path, options, graphs, error);
+}
+
+/* Calls a reader on `name` within the folder. */
+static gvn_status read_entry(const folder *self, gvn_span name, __typeof__(gvn_xyz_read) *read,
+                             const gvn_graphs_read_options *options, gvn_graphs *graphs,
+                             gvn_error *error) {
+    gvn_text path = {0};
+    gvn_text_append(&path, "%.*s/%.*s", (int)gvn_span_length(self->path), self->path.begin,
+                    (int)gvn_span_length(name), name.begin);
+    gvn_status status =
+        path.failed ? GVN_OUT_OF_MEMORY(error) : read(path.characters, options, graphs, error);
+    gvn_text_release(&path);
+    return status;
+}
+
+/* Finds the name that a TU set's files start with; its `begin` is NULL if there is no such set. */
+static gvn_status find_tu_name(const folder *self, gvn_span *name, gvn_error *error) {
+    *name = (gvn_span){0};
+    for (int index = 0; index < self->count; index++) {
+        gvn_span other = without_gzip(self->entries[index]->d_name);
+        if (!gvn_span_ends_with(other, TU_EDGES))
+            continue;
+        other.end -= strlen(TU_EDGES);
+        if (*other.end != '_' || other.end[1] != 'A')
+            continue;
+        size_t length = gvn_span_length(other);
+        if (name->begin &&
+            (length != gvn_span_length(*name) || memcmp(other.begin, name->begin, length) != 0))
+            return GVN_FAIL(error, GVN_ERROR_INPUT,
+                            "%s holds two TU sets, %.*s and %.*s: give each its own folder",
+                            self->path.begin, GVN_EXCERPT(*name), GVN_EXCERPT(other));
+        *name = other;
+    }
+    return GVN_OK;
+}
+
+static gvn_status read_entries(const folder *self, const gvn_graphs_read_options *options,
+                               gvn_graphs *graphs, gvn_error *error) {
+    gvn_span name;
+    GVN_TRY(find_tu_name(self, &name, error));
+    if (name.begin)
+        return read_entry(self, name, gvn_tu_read, options, graphs, error);
+    for (int index = 0; index < self->count && gvn_graphs_count(graphs) < options->limit; index++) {
+        const char *entry = self->entries[index]->d_name;
+        if (has_ending(entry, ".xyz") || has_ending(entry, ".extxyz"))
+            GVN_TRY(read_entry(self, gvn_span_of(entry), gvn_xyz_read, options, graphs, error));
+    }
+    if (gvn_graphs_count(graphs) > 0)
+        return GVN_OK;
+    for (int index = 0; index < self->count; index++)
+        GVN_TRY(check_supported(self->entries[index]->d_name, self->path, error));
+    return GVN_FAIL(error, GVN_ERROR_INPUT,
+                    "%s holds no XYZ files, nor the NAME" TU_EDGES " of a TU set",
+                    self->path.begin);
+}
+
+/* Leaves out hidden files, such as the ._ companions that macOS puts in archives. */
+static int is_visible(const struct dirent *entry) {
+    return entry->d_name[0] != '.';
+}
+
+/* alphasort would follow the locale. */
+static int compare_names(const struct dirent **one, const struct dirent **other) {
+    return strcmp((*one)->d_name, (*other)->d_name);
+}
+
+static gvn_status read_folder(const char *path, const gvn_graphs_read_options *options,
+                              gvn_graphs *graphs, gvn_error *error) {
+    folder self = {.path = gvn_span_of(path)};
+    while (gvn_span_ends_with(self.path, "/"))
+        self.path.end--;
+    self.count = scandir(path, &self.entries, is_visible, compare_names);
+    if (self.count < 0)
+        return GVN_FAIL(error, GVN_ERROR_FILE, "cannot read %s: %s", path, strerror(errno));
+    gvn_status status = read_entries(&self, options, graphs, error);
+    for (int index = 0; index < self.count; index++)
+        free(self.entries[index]);
+    free(self.entries);
+    return status;
+}
+
+gvn_status gvn_graphs_read(const char *path, const gvn_graphs_read_options *options,
+                           gvn_graphs **graphs, gvn_error *error) {
+    if (graphs)
+        *graphs = NULL;
+    if (!path || !graphs)
+        return GVN_FAIL(error, GVN_ERROR_ARGUMENT, "the path or the place for the set is missing");
+    gvn_graphs_read_options ours = GVN_GRAPHS_READ_OPTIONS_INIT;
+    GVN_TRY(gvn_options_read(&ours, options, error));
+    if (ours.limit < 0)
+        return GVN_FAIL(error, GVN_ERROR_ARGUMENT, "the limit on the graphs to read is negative");
+    ours.limit = ours.limit ? ours.limit : INT64_MAX;
+    struct stat facts;
+    if (stat(path, &facts) != 0)
+        return GVN_FAIL(error, GVN_ERROR_FILE, "cannot read %s: %s", path, strerror(errno));
+    GVN_TRY(gvn_graphs_create(graphs, error));
+    gvn_status status =
+        (S_ISDIR(facts.st_mode) ? read_folder : read_file)(path, &ours, *graphs, error);
+    if (status != GVN_OK) {
+        gvn_graphs_release(*graphs);
+        *graphs = NULL;
+    }
+    return status;
+}

@@ -1,0 +1,63 @@
+/*
+ * The one tokenizer: text into lines, and lines into fields. It only points into its text and has
+ * no other state, so threads can each take a stretch of whole lines.
+ */
+#ifndef GRAVANE_SRC_IO_TOKENS_H
+#define GRAVANE_SRC_IO_TOKENS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* A stretch of text, with no NUL after it. */
+typedef struct gvn_span {
+    const char *begin, *end;
+} gvn_span;
+
+static inline size_t gvn_span_length(gvn_span span) {
+    return (size_t)(span.end - span.begin);
+}
+
+gvn_span gvn_span_of(const char *text);
+
+/* Without the blanks at either end. */
+gvn_span gvn_span_trim(gvn_span span);
+
+/* Both ignore the case of ASCII letters. */
+bool gvn_span_is(gvn_span span, const char *word);
+bool gvn_span_ends_with(gvn_span span, const char *suffix);
+
+/* How many bytes of a span a message should quote: a few dozen, ending with a whole character. */
+int gvn_span_excerpt(gvn_span span);
+
+/* The arguments of "%.*s". */
+#define GVN_EXCERPT(span) gvn_span_excerpt(span), (span).begin
+
+/* Takes the first line off `text`, without its LF or CRLF; false if there is no text left. */
+bool gvn_take_line(gvn_span *text, gvn_span *line);
+
+/* False for a blank line, a row of empty cells, and a comment that starts with # or %. */
+bool gvn_line_has_data(gvn_span line);
+
+/* What parts a line's fields: ';' or else ',' if it has one outside quotes; ' ' for any blanks. */
+char gvn_line_separator(gvn_span line);
+
+/* What is left of a line. */
+typedef struct gvn_row {
+    gvn_span rest;
+    char separator;
+} gvn_row;
+
+/* Empty cells at the end of a line, which spreadsheets pad rows with, are no fields. */
+gvn_row gvn_row_of(gvn_span line, char separator);
+
+/* Takes the next field, without blanks or quotes around it. A quote within stays doubled. */
+bool gvn_take_field(gvn_row *row, gvn_span *field);
+
+/* Whether a whole field is a finite number. Semicolon files may have decimal commas. */
+bool gvn_field_number(gvn_span field, char separator, double *value);
+
+/* Likewise for a whole number, which may be written as 3.0 or 3e0. */
+bool gvn_field_integer(gvn_span field, char separator, int64_t *value);
+
+#endif

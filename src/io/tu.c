@@ -1,0 +1,301 @@
+/* The TU format: a folder of tables, whose rows are the edges, nodes or graphs of the whole set. */
+#include "base/memory.h"
+#include "base/text.h"
+#include "src/io/formats.h"
+#include "src/io/source.h"
+#include "src/io/table.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+
+enum {
+    INDICATOR,
+    EDGES,
+    NODE_LABELS,
+    NODE_ATTRIBUTES,
+    EDGE_LABELS,
+    EDGE_ATTRIBUTES,
+    GRAPH_LABELS,
+    PARTS
+};
+
+static const char *const part_names[PARTS] = {"graph_indicator", "A",           "node_labels",
+                                              "node_attributes", "edge_labels", "edge_attributes",
+                                              "graph_labels"};
+
+typedef struct part {
+    gvn_text path;
+    gvn_table table;
+    bool present;
+} part;
+
+/* Graph g has the rows `rows[offsets[g]]` to `rows[offsets[g + 1] - 1]` of a part. */
+typedef struct grouping {
+    int64_t *offsets, *rows;
+} grouping;
+
+typedef struct reader {
+    part parts[PARTS];
+    int64_t graph_count;
+    int64_t *node_graphs, *edge_graphs; /* The graph of each row, from 0. */
+    int64_t *node_places;               /* Each node's number within its graph. */
+    grouping nodes, edges;
+    gvn_arena arena;
+} reader;
+
+static bool is_absent(const gvn_text *path) {
+    struct stat facts;
+    return !path->failed && lstat(path->characters, &facts) != 0 && errno == ENOENT;
+}
+
+static gvn_status read_part(part *self, const char *stem, int kind, gvn_error *error) {
+    gvn_text_append(&self->path, "%s_%s.txt", stem, part_names[kind]);
+    if (is_absent(&self->path))
+        gvn_text_append(&self->path, ".gz");
+    if (self->path.failed)
+        return GVN_OUT_OF_MEMORY(error);
+    self->present = !is_absent(&self->path);
+    if (self->present)
+        return gvn_table_read(self->path.characters, &self->table, error);
+    if (kind == INDICATOR || kind == EDGES)
+        return GVN_FAIL(error, GVN_ERROR_FILE, "%s_%s.txt is missing; a TU folder needs it", stem,
+                        part_names[kind]);
+    return GVN_OK;
+}
+
+/* Checks that a part has `columns` numbers a row, each counting one of `count` things from 1. */
+static gvn_status check_numbers(const part *self, int64_t columns, const char *thing, int64_t count,
+                                const char *source, gvn_error *error) {
+    const gvn_table *table = &self->table;
+    if (table->rows > 0 && table->columns != columns)
+        return GVN_FAIL_AT(error, self->path.characters, table->lines[0],
+                           "expected %" PRId64 " %s number%s, and found %" PRId64, columns, thing,
+                           columns == 1 ? "" : "s", table->columns);
+    for (int64_t index = 0; index < table->rows * columns; index++) {
+        double value = table->values[index];
+        if (value < 1 || value > (double)count || value != (double)(int64_t)value)
+            return GVN_FAIL_AT(error, self->path.characters, table->lines[index / columns],
+                               "there is no %s %.15g: they count from 1, and %s has %" PRId64
+                               " nodes",
+                               thing, value, source, count);
+    }
+    return GVN_OK;
+}
+
+/* Checks that a part, if present, has a row for each of the things that `source` lists. */
+static gvn_status check_rows(const part *self, int64_t count, const char *things,
+                             const part *source, gvn_error *error) {
+    int64_t rows = self->table.rows;
+    if (!self->present || rows == count)
+        return GVN_OK;
+    return GVN_FAIL_AT(
+        error, self->path.characters, rows ? self->table.lines[GVN_MIN(rows - 1, count)] : 1,
+        "it has %" PRId64 " rows for the %" PRId64 " %s of %s; is %s truncated?", rows, count,
+        things, source->path.characters, rows < count ? "it" : "that file");
+}
+
+static gvn_status group_rows(reader *self, const int64_t *graphs, int64_t rows, grouping *groups,
+                             gvn_error *error) {
+    if (!GVN_NEW(&self->arena, groups->offsets, self->graph_count + 2) ||
+        !GVN_NEW(&self->arena, groups->rows, rows))
+        return GVN_OUT_OF_MEMORY(error);
+    for (int64_t row = 0; row < rows; row++)
+        groups->offsets[graphs[row] + 2]++;
+    for (int64_t graph = 0; graph < self->graph_count; graph++)
+        groups->offsets[graph + 2] += groups->offsets[graph + 1];
+    for (int64_t row = 0; row < rows; row++)
+        groups->rows[groups->offsets[graphs[row] + 1]++] = row;
+    return GVN_OK;
+}
+
+static int64_t size_of(grouping groups, int64_t graph) {
+    return groups.offsets[graph + 1] - groups.offsets[graph];
+}
+
+static gvn_status group_nodes(reader *self, gvn_error *error) {
+    const part *indicator = &self->parts[INDICATOR];
+    int64_t count = indicator->table.rows;
+    if (count == 0)
+        return GVN_FAIL(error, GVN_ERROR_INPUT, "%s lists no nodes", indicator->path.characters);
+    GVN_TRY(check_numbers(indicator, 1, "graph", count, "the set", error));
+    if (!GVN_NEW(&self->arena, self->node_graphs, count) ||
+        !GVN_NEW(&self->arena, self->node_places, count))
+        return GVN_OUT_OF_MEMORY(error);
+    for (int64_t node = 0; node < count; node++) {
+        self->node_graphs[node] = (int64_t)indicator->table.values[node] - 1;
+        self->graph_count = GVN_MAX(self->graph_count, self->node_graphs[node] + 1);
+    }
+    GVN_TRY(group_rows(self, self->node_graphs, count, &self->nodes, error));
+    for (int64_t graph = 0; graph < self->graph_count; graph++) {
+        const int64_t *rows = &self->nodes.rows[self->nodes.offsets[graph]];
+        if (size_of(self->nodes, graph) == 0)
+            return GVN_FAIL_AT(error, indicator->path.characters, indicator->table.lines[rows[0]],
+                               "graph %" PRId64 " has no nodes, though later ones do", graph + 1);
+        for (int64_t place = 0; place < size_of(self->nodes, graph); place++)
+            self->node_places[rows[place]] = place;
+    }
+    return GVN_OK;
+}
+
+/* One end of the edge on a row, as a row of the indicator. */
+static int64_t end_of(const reader *self, int64_t row, int side) {
+    return (int64_t)self->parts[EDGES].table.values[2 * row + side] - 1;
+}
+
+static gvn_status group_edges(reader *self, gvn_error *error) {
+    const part *edges = &self->parts[EDGES], *indicator = &self->parts[INDICATOR];
+    GVN_TRY(
+        check_numbers(edges, 2, "node", indicator->table.rows, indicator->path.characters, error));
+    if (!GVN_NEW(&self->arena, self->edge_graphs, edges->table.rows))
+        return GVN_OUT_OF_MEMORY(error);
+    for (int64_t row = 0; row < edges->table.rows; row++) {
+        int64_t one = end_of(self, row, 0), other = end_of(self, row, 1);
+        self->edge_graphs[row] = self->node_graphs[one];
+        if (self->node_graphs[one] != self->node_graphs[other])
+            return GVN_FAIL_AT(error, edges->path.characters, edges->table.lines[row],
+                               "the edge joins node %" PRId64 " of graph %" PRId64
+                               " to node %" PRId64 " of graph %" PRId64,
+                               one + 1, self->node_graphs[one] + 1, other + 1,
+                               self->node_graphs[other] + 1);
+    }
+    return group_rows(self, self->edge_graphs, edges->table.rows, &self->edges, error);
+}
+
+static bool lacks_edges(const reader *self, int64_t graph) {
+    return size_of(self->edges, graph) == 0 && size_of(self->nodes, graph) > 1;
+}
+
+/* The differences of the ends cancel if every edge is listed in both directions. */
+static bool is_one_sided(const reader *self, int64_t graph) {
+    int64_t sum = 0;
+    for (int64_t at = self->edges.offsets[graph]; at < self->edges.offsets[graph + 1]; at++)
+        sum += end_of(self, self->edges.rows[at], 0) - end_of(self, self->edges.rows[at], 1);
+    return sum != 0;
+}
+
+/*
+ * Without edge labels, nothing says how many edges there are. A list that was cut still shows: it
+ * breaks, just at its end, a habit that many graphs before have kept.
+ */
+static gvn_status check_edges_are_whole(const reader *self, gvn_error *error) {
+    enum {
+        MANY_GRAPHS = 10,
+        SEVERAL_GRAPHS = 3
+    };
+    const part *edges = &self->parts[EDGES];
+    int64_t rows = edges->table.rows;
+    if (rows == 0 || self->parts[EDGE_LABELS].present || self->parts[EDGE_ATTRIBUTES].present)
+        return GVN_OK;
+    int64_t last = self->graph_count - 1, bare_before = 0, bare_after = 0, one_sided = 0;
+    for (; size_of(self->edges, last) == 0; last--)
+        bare_after += lacks_edges(self, last);
+    for (int64_t graph = 0; graph < last; graph++) {
+        bare_before += lacks_edges(self, graph);
+        one_sided += is_one_sided(self, graph);
+    }
+    bool cut_within = one_sided == 0 && is_one_sided(self, last);
+    bool cut_between = bare_before * bare_after < last / 2 && bare_after >= SEVERAL_GRAPHS;
+    if (last < MANY_GRAPHS || !(cut_within || cut_between))
+        return GVN_OK;
+    return GVN_FAIL_AT(error, edges->path.characters, edges->table.lines[rows - 1],
+                       "the file looks truncated: %s graph %" PRId64 " of %" PRId64
+                       " %s. If it is whole, add an edge_labels file with a row for each edge",
+                       cut_within ? "only" : "after", last + 1, self->graph_count,
+                       cut_within ? "lists an edge in one direction alone" : "there are no edges");
+}
+
+static gvn_status check_parts(reader *self, gvn_error *error) {
+    const part *parts = self->parts;
+    for (int kind = NODE_LABELS; kind <= NODE_ATTRIBUTES; kind++)
+        GVN_TRY(check_rows(&parts[kind], parts[INDICATOR].table.rows, "nodes", &parts[INDICATOR],
+                           error));
+    for (int kind = EDGE_LABELS; kind <= EDGE_ATTRIBUTES; kind++)
+        GVN_TRY(check_rows(&parts[kind], parts[EDGES].table.rows, "edges", &parts[EDGES], error));
+    GVN_TRY(group_nodes(self, error));
+    GVN_TRY(
+        check_rows(&parts[GRAPH_LABELS], self->graph_count, "graphs", &parts[INDICATOR], error));
+    GVN_TRY(group_edges(self, error));
+    return check_edges_are_whole(self, error);
+}
+
+/* Makes features of a graph's rows in `parts`, which are labels and attributes; -1 on failure. */
+static int gather_features(const part *parts, grouping groups, int64_t graph, gvn_feature *features,
+                           gvn_arena *arena) {
+    const int64_t *rows = &groups.rows[groups.offsets[graph]];
+    int64_t count = size_of(groups, graph);
+    int found = 0;
+    for (int index = 0; index < 2; index++) {
+        const gvn_table *table = &parts[index].table;
+        int64_t width = GVN_MAX(table->columns, 1);
+        double *values;
+        if (!parts[index].present)
+            continue;
+        if (!GVN_NEW(arena, values, count * width))
+            return -1;
+        for (int64_t item = 0; item < count; item++)
+            for (int64_t place = 0; place < width; place++)
+                values[item * width + place] = table->values[rows[item] * width + place];
+        features[found++] = (gvn_feature){.name = index == 0 ? "label" : "attributes",
+                                          .values = gvn_matrix(values, GVN_FLOAT64, count, width)};
+    }
+    return found;
+}
+
+static gvn_status add_graph(const reader *self, int64_t graph, gvn_graphs *graphs, gvn_arena *arena,
+                            gvn_error *error) {
+    gvn_feature node_features[2], edge_features[2];
+    gvn_graph_arrays arrays = GVN_GRAPH_ARRAYS_INIT;
+    arrays.node_count = size_of(self->nodes, graph);
+    arrays.node_features = node_features;
+    arrays.node_feature_count =
+        gather_features(&self->parts[NODE_LABELS], self->nodes, graph, node_features, arena);
+    arrays.edge_features = edge_features;
+    arrays.edge_feature_count =
+        gather_features(&self->parts[EDGE_LABELS], self->edges, graph, edge_features, arena);
+    const int64_t *rows = &self->edges.rows[self->edges.offsets[graph]];
+    int64_t count = size_of(self->edges, graph), *ends;
+    if (arrays.node_feature_count < 0 || arrays.edge_feature_count < 0 ||
+        !GVN_NEW(arena, ends, 2 * count))
+        return GVN_OUT_OF_MEMORY(error);
+    for (int64_t edge = 0; edge < count; edge++)
+        for (int side = 0; side < 2; side++)
+            ends[2 * edge + side] = self->node_places[end_of(self, rows[edge], side)];
+    arrays.edges = gvn_matrix(ends, GVN_INT64, count, 2);
+    gvn_status status = gvn_graphs_add(graphs, &arrays, error);
+    if (status != GVN_OK && count > 0)
+        gvn_error_prefix(error, "%s, from line %" PRId64 ": ", self->parts[EDGES].path.characters,
+                         self->parts[EDGES].table.lines[rows[0]]);
+    return status;
+}
+
+static gvn_status read_set(reader *self, const char *stem, int64_t limit, gvn_graphs *graphs,
+                           gvn_error *error) {
+    for (int kind = 0; kind < PARTS; kind++)
+        GVN_TRY(read_part(&self->parts[kind], stem, kind, error));
+    GVN_TRY(check_parts(self, error));
+    gvn_status status = GVN_OK;
+    for (int64_t graph = 0; graph < GVN_MIN(self->graph_count, limit) && !status; graph++) {
+        gvn_arena arena = {0};
+        status = add_graph(self, graph, graphs, &arena, error);
+        gvn_arena_release(&arena);
+    }
+    return status;
+}
+
+gvn_status gvn_tu_read(const char *stem, const gvn_graphs_read_options *options, gvn_graphs *graphs,
+                       gvn_error *error) {
+    if (options->adjacency != GVN_ADJACENCY_DEFAULT)
+        return GVN_FAIL(error, GVN_ERROR_ARGUMENT,
+                        "an adjacency rule is for atoms, but %s_A.txt lists its edges", stem);
+    if (options->id)
+        return GVN_FAIL(error, GVN_ERROR_ARGUMENT,
+                        "a TU set has no id '%s': its graphs go by their position", options->id);
+    reader self = {0};
+    gvn_status status = read_set(&self, stem, options->limit, graphs, error);
+    for (int kind = 0; kind < PARTS; kind++) {
+        gvn_text_release(&self.parts[kind].path);
+        gvn_table_release(&self.parts[kind].table);
+    }
+    gvn_arena_release(&self.arena);
+    return status;
+}

@@ -1,0 +1,90 @@
+#include "src/io/write_array.h"
+
+#include "base/array.h"
+#include "src/io/number_text.h"
+
+#include <float.h>
+#include <inttypes.h>
+#include <stdio.h>
+
+#define BATCH_BYTES 16384
+
+static bool put(gzFile file, const void *bytes, size_t count) {
+    return gzfwrite(bytes, 1, count, file) == count;
+}
+
+/* A row runs along the last axis; the rows come in C order. */
+static int64_t row_count(const gvn_array *array) {
+    int64_t count = 1;
+    for (int axis = 0; axis < array->rank - 1; axis++)
+        count *= array->shape[axis];
+    return count;
+}
+
+static int64_t row_start(const gvn_array *array, int64_t row) {
+    int64_t index = 0;
+    for (int axis = array->rank - 2; axis >= 0; row /= array->shape[axis--])
+        index += row % array->shape[axis] * array->strides[axis];
+    return index;
+}
+
+/* Version 1.0: a magic string, a length, and a Python dictionary padded to 64 bytes. */
+static bool write_npy_header(gzFile file, const gvn_array *array) {
+    char header[256] = "\x93NUMPY\x01";
+    bool integer = array->type == GVN_INT32 || array->type == GVN_INT64;
+    size_t length = 10;
+    length += (size_t)snprintf(header + length, sizeof header - length,
+                               "{'descr': '%c%c%zu', 'fortran_order': False, 'shape': (",
+                               __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? '>' : '<',
+                               integer ? 'i' : 'f', gvn_type_size(array->type));
+    for (int axis = 0; axis < array->rank; axis++)
+        length += (size_t)snprintf(header + length, sizeof header - length, "%" PRId64 ", ",
+                                   array->shape[axis]);
+    header[length++] = ')';
+    header[length++] = '}';
+    while (length % 64 != 63)
+        header[length++] = ' ';
+    header[length++] = '\n';
+    header[8] = (char)(length - 10);
+    return put(file, header, length);
+}
+
+bool gvn_npy_write(gzFile file, const gvn_array *array) {
+    int64_t size = (int64_t)gvn_type_size(array->type), rows = row_count(array);
+    int64_t length = array->shape[array->rank - 1], stride = array->strides[array->rank - 1];
+    int64_t run = stride == 1 ? length : 1;
+    if (!write_npy_header(file, array))
+        return false;
+    for (int64_t row = 0; row < rows; row++)
+        for (int64_t place = 0; place < length; place += run) {
+            int64_t index = row_start(array, row) + place * stride;
+            if (!put(file, (const char *)array->data + index * size, (size_t)(run * size)))
+                return false;
+        }
+    return true;
+}
+
+/* With enough digits to read back as the same number. */
+static char *write_element(char *target, const gvn_array *array, int64_t index) {
+    if (array->type == GVN_INT64)
+        return target + snprintf(target, GVN_NUMBER_BYTES, "%" PRId64,
+                                 ((const int64_t *)array->data)[index]);
+    return gvn_number_write(target, gvn_array_at(array, index),
+                            array->type == GVN_FLOAT32 ? FLT_DECIMAL_DIG : DBL_DECIMAL_DIG);
+}
+
+bool gvn_csv_write(gzFile file, const gvn_array *array) {
+    int64_t columns = array->rank == 2 ? array->shape[1] : 1;
+    char batch[BATCH_BYTES + GVN_NUMBER_BYTES], *at = batch;
+    for (int64_t row = 0; row < array->shape[0]; row++)
+        for (int64_t column = 0; column < columns; column++) {
+            at = write_element(at, array, row * array->strides[0] + column * array->strides[1]);
+            *at++ = column + 1 < columns ? ',' : '\n';
+            if (at - batch < BATCH_BYTES)
+                continue;
+            if (!put(file, batch, (size_t)(at - batch)))
+                return false;
+            at = batch;
+        }
+    return put(file, batch, (size_t)(at - batch));
+}

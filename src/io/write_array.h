@@ -1,0 +1,13 @@
+/* Arrays as the bytes of a file format. */
+#ifndef GRAVANE_SRC_IO_WRITE_ARRAY_H
+#define GRAVANE_SRC_IO_WRITE_ARRAY_H
+
+#include <gravane/core.h>
+
+#include <zlib.h>
+
+/* Both take a checked host array, and return false with errno set if a write fails. */
+bool gvn_npy_write(gzFile file, const gvn_array *array);
+bool gvn_csv_write(gzFile file, const gvn_array *array);
+
+#endif
