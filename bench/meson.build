@@ -1,0 +1,11 @@
+cases = declare_dependency(
+  link_with: static_library(
+    'cases',
+    'cases/cases.c',
+    'cases/graph_kernel.c',
+    'cases/random_graphs.c',
+    include_directories: [public_includes, include_directories('..')],
+  ),
+  include_directories: include_directories('..'),
+  dependencies: compiler.find_library('m', required: false),
+)

@@ -1,0 +1,164 @@
+/* The graph kernel's cases. They share few expressions, since a device compiles each one. */
+#include "bench/cases/cases.h"
+#include "bench/cases/random_graphs.h"
+#include "bench/cases/support.h"
+
+#include <stdlib.h>
+
+typedef struct gram_settings {
+    const int *rows;    /* The node count of each graph, ending with 0. */
+    const int *columns; /* Likewise; NULL for a symmetric matrix. */
+    int repeats;        /* How many more times `rows` is drawn. */
+    graph_recipe recipe;
+    gvn_adjacency molecules; /* Unless it is the default, they replace the recipe. */
+    const char *node, *edge;
+    double stop; /* 0 for the default. */
+    int lmin;
+    bool normalize, diagonal, float32;
+} gram_settings;
+
+typedef struct gram_inputs {
+    gvn_graphs *rows, *columns;
+} gram_inputs;
+
+static gvn_status make_set(const gram_settings *settings, const int *sizes, int repeats,
+                           uint64_t *state, gvn_graphs **graphs, gvn_error *error) {
+    TRY(gvn_graphs_create(graphs, error));
+    for (int round = 0; round <= repeats; round++)
+        for (const int *size = sizes; *size; size++)
+            TRY(settings->molecules
+                    ? random_molecule_add(*graphs, *size, settings->molecules, state, error)
+                    : random_graph_add(*graphs, *size, &settings->recipe, state, error));
+    return GVN_OK;
+}
+
+static gvn_status prepare(const void *given, uint64_t seed, void **made, gvn_array *output,
+                          gvn_error *error) {
+    const gram_settings *settings = given;
+    gram_inputs *inputs = *made = calloc(1, sizeof *inputs);
+    if (!inputs)
+        return OUT_OF_MEMORY(error);
+    TRY(make_set(settings, settings->rows, settings->repeats, &seed, &inputs->rows, error));
+    if (settings->columns)
+        TRY(make_set(settings, settings->columns, 0, &seed, &inputs->columns, error));
+    gvn_type type = settings->float32 ? GVN_FLOAT32 : GVN_FLOAT64;
+    int64_t rows = gvn_graphs_count(inputs->rows);
+    int64_t columns = inputs->columns ? gvn_graphs_count(inputs->columns) : rows;
+    *output =
+        settings->diagonal ? gvn_vector(NULL, type, rows) : gvn_matrix(NULL, type, rows, columns);
+    return GVN_OK;
+}
+
+static gvn_status run(gvn_context *context, const void *given, const void *made,
+                      const gvn_array *output, gvn_error *error) {
+    const gram_settings *settings = given;
+    const gram_inputs *inputs = made;
+    gvn_graph_kernel_options options = GVN_GRAPH_KERNEL_OPTIONS_INIT;
+    options.node = settings->node;
+    options.edge = settings->edge;
+    options.stop = settings->stop > 0 ? settings->stop : options.stop;
+    options.lmin = settings->lmin;
+    options.normalize = settings->normalize;
+    return settings->diagonal
+               ? gvn_gram_diagonal(context, inputs->rows, &options, output, error)
+               : gvn_gram(context, inputs->rows, inputs->columns, &options, output, error);
+}
+
+static void release(void *made) {
+    gram_inputs *inputs = made;
+    if (!inputs)
+        return;
+    gvn_graphs_release(inputs->rows);
+    gvn_graphs_release(inputs->columns);
+    free(inputs);
+}
+
+static const case_operation gram = {prepare, run, release, 1e-5};
+
+#define SIZES(...) ((const int[]){__VA_ARGS__, 0})
+#define CASE(title, bulk, ...)                                                                     \
+    {                                                                                              \
+        .name = "gram/" title, .size = CASE_##bulk, .operation = &gram,                            \
+        .settings = &(const gram_settings) {                                                       \
+            __VA_ARGS__                                                                            \
+        }                                                                                          \
+    }
+
+/* Sizes on both sides of the tile, vector and team widths. */
+static const int around_8[] = {1, 7, 8, 9, 0};
+static const int around_16[] = {15, 16, 17, 0};
+static const int up_to_33[] = {1, 2, 7, 8, 9, 15, 16, 17, 31, 32, 33, 0};
+static const int up_to_65[] = {1, 7, 8, 9, 15, 16, 17, 31, 33, 63, 64, 65, 0};
+
+static const char unlabelled[] = "constant(1)";
+static const char continuous[] = "square_exponential(length, 0.1)";
+static const char smooth[] = "square_exponential(length, 2)";
+static const char sum_of_kernels[] =
+    "constant(0.4) * delta(label, 0.3) + constant(0.6) * square_exponential(attributes, 0.8)";
+static const char product_of_kernels[] = "rational_quadratic(length, 0.4, 1.5) * delta(label, 0.7)";
+static const char vectors_and_lists[] =
+    "normalized(dot(attributes)) ^ 2 * normalized(convolution(delta(tags, 0.3)))";
+
+#define SPARSE .degree = 2.5, .edge_labels = 3
+#define IRREGULAR SPARSE, .weighted = true, .loops = true, .isolated = true, .hub = true
+#define COMPLETE .degree = 1e9, .edge_labels = 2, .weighted = true
+
+/* Where no kernel is given, the default compares the labels of nodes and of edges. */
+const case_entry graph_kernel_cases[] = {
+    CASE("labels", SMALL, .rows = around_8, .recipe = {SPARSE}),
+    CASE("labels-16", SMALL, .rows = around_16, .columns = SIZES(3, 17), .recipe = {SPARSE},
+         .stop = 0.3),
+    CASE("labels-33", SMALL, .rows = SIZES(31, 33), .columns = SIZES(5), .recipe = {SPARSE},
+         .stop = 0.3),
+    CASE("labels-65", SMALL, .rows = SIZES(3), .columns = SIZES(64, 65), .recipe = {SPARSE},
+         .stop = 0.3),
+    CASE("edgeless", SMALL, .rows = SIZES(1, 2, 9)),
+    CASE("irregular", SMALL, .rows = around_8, .recipe = {IRREGULAR}),
+    CASE("complete", SMALL, .rows = SIZES(2, 9), .recipe = {COMPLETE}),
+    CASE("zero-kernels", SMALL, .rows = around_8, .recipe = {SPARSE}, .node = "delta(label, 0)",
+         .edge = "delta(label, 0)"),
+    CASE("lmin", SMALL, .rows = around_8, .recipe = {IRREGULAR}, .lmin = 1),
+    CASE("starts", SMALL, .rows = around_8, .recipe = {SPARSE, .starts = true}),
+    CASE("diagonal", SMALL, .rows = SIZES(1, 8, 9, 17), .recipe = {SPARSE}, .diagonal = true),
+    CASE("normalized", SMALL, .rows = SIZES(1, 9), .columns = SIZES(8, 2, 7), .recipe = {SPARSE},
+         .normalize = true, .float32 = true),
+    CASE("continuous", SMALL, .rows = around_8, .recipe = {IRREGULAR}, .edge = continuous),
+    CASE("sums-and-products", SMALL, .rows = SIZES(1, 7, 9), .recipe = {IRREGULAR},
+         .node = sum_of_kernels, .edge = product_of_kernels),
+    CASE("vectors-and-lists", SMALL, .rows = SIZES(1, 7, 9), .recipe = {SPARSE},
+         .node = vectors_and_lists, .edge = vectors_and_lists),
+    CASE("molecules", SMALL, .rows = SIZES(1, 5, 9), .molecules = GVN_ADJACENCY_GAUSSIAN),
+    {.name = "gram/device-output",
+     .size = CASE_SMALL,
+     .operation = &gram,
+     .settings = &(const gram_settings){.rows = around_8, .recipe = {SPARSE}, .normalize = true},
+     .device_output = true},
+
+    CASE("labels-all-widths", LARGE, .rows = up_to_65, .recipe = {SPARSE}),
+    CASE("irregular-all-widths", LARGE, .rows = up_to_65, .recipe = {IRREGULAR, .starts = true},
+         .lmin = 1),
+    CASE("complete-all-widths", LARGE, .rows = up_to_33, .columns = SIZES(8, 17, 65),
+         .recipe = {COMPLETE}),
+    CASE("many-labels", LARGE, .rows = up_to_33, .recipe = {.degree = 6, .edge_labels = 100}),
+    CASE("many-pairs", LARGE, .rows = SIZES(3, 6, 9, 12, 18), .repeats = 13, .recipe = {SPARSE},
+         .normalize = true),
+    CASE("small-stop", LARGE, .rows = up_to_33, .recipe = {SPARSE}, .stop = 0.0005),
+    CASE("small-stop-long-walks", LARGE, .rows = up_to_33, .recipe = {IRREGULAR},
+         .node = "delta(label, 0.999)", .edge = unlabelled, .stop = 0.0005),
+    CASE("hundreds", LARGE, .rows = SIZES(5, 130, 300), .recipe = {IRREGULAR}),
+    CASE("continuous-all-widths", LARGE, .rows = up_to_65, .recipe = {IRREGULAR},
+         .edge = continuous),
+    CASE("continuous-complete", LARGE, .rows = SIZES(9, 16, 33), .recipe = {COMPLETE},
+         .edge = smooth),
+    CASE("continuous-hundreds", LARGE, .rows = SIZES(9, 257), .columns = SIZES(1, 33, 200),
+         .recipe = {SPARSE}, .edge = continuous),
+    CASE("sums-and-products-all-widths", LARGE, .rows = up_to_33, .recipe = {IRREGULAR},
+         .node = sum_of_kernels, .edge = product_of_kernels, .lmin = 1),
+    CASE("vectors-and-lists-diagonal", LARGE, .rows = up_to_65, .recipe = {SPARSE},
+         .node = vectors_and_lists, .edge = vectors_and_lists, .diagonal = true),
+    CASE("molecules-gaussian", LARGE, .rows = SIZES(1, 2, 8, 15, 17, 23, 33),
+         .molecules = GVN_ADJACENCY_GAUSSIAN, .normalize = true),
+    CASE("molecules-tent", LARGE, .rows = SIZES(2, 9, 16, 23), .columns = SIZES(1, 17, 100),
+         .molecules = GVN_ADJACENCY_TENT, .stop = 0.01),
+    {0},
+};
