@@ -1,7 +1,10 @@
 # A suite is NAME.c in this folder. Its settings, all optional:
 #   sources, dependencies, c_args   more of each
 #   depends, args, env              what it needs to run: targets, arguments, a dictionary
+#   kernels: true                   it builds kernels: the full run also has it under Oclgrind,
+#                                   and compiles each of its kernels for NVIDIA and AMD
 #   slow: true                      left out of the daily run; `meson test --setup full` has it
+subdir('simulator')
 subdir('support')
 
 suites = {}
@@ -13,6 +16,14 @@ suites += {'backends/device': {}}
 # The graph kernel.
 
 # The dialect and the project's structure.
+oclgrind = find_program('oclgrind', required: false)
+under_oclgrind = find_program('support/under-oclgrind')
+probes = embed_kernel.process('dialect/probes.cl', preserve_path_from: meson.project_source_root())
+suites += {'dialect/operations': {'sources': ['dialect/trial.c', probes], 'kernels': true}}
+suites += {'dialect/simulator_faults': {'sources': 'dialect/trial.c'}}
+if oclgrind.found()
+  suites += {'dialect/oclgrind_faults': {'sources': 'dialect/trial.c', 'args': under_oclgrind.full_path(), 'slow': true}}
+endif
 
 test_environment = {
   'GRAVANE_CACHE_DIR': meson.current_build_dir() / 'cache' / 'gravane',
@@ -33,14 +44,29 @@ foreach name, settings : suites
     settings.get('sources', []),
     c_args: settings.get('c_args', []),
     dependencies: [test_support, settings.get('dependencies', [])],
+    export_dynamic: true, # Simulated kernels call back into the program.
   )
-  test(
-    name,
-    program,
-    args: settings.get('args', []),
-    depends: settings.get('depends', []),
-    env: test_environment + settings.get('env', {}),
-    suite: settings.get('slow', false) ? 'slow' : 'daily',
-    timeout: 600,
-  )
+  arguments = settings.get('args', [])
+  runs = [{'suite': settings.get('slow', false) ? 'slow' : 'daily'}]
+  if settings.get('kernels', false)
+    runs += {
+      'suffix': ' compiled for GPUs',
+      'env': {'GRAVANE_CROSS_COMPILE': '1', 'GRAVANE_TEST_DEVICES': 'simulator:32,simulator:64'},
+      'depends': cross_compilers,
+    }
+    if oclgrind.found()
+      runs += {'suffix': ' under Oclgrind', 'program': under_oclgrind, 'args': [program]}
+    endif
+  endif
+  foreach run : runs
+    test(
+      name + run.get('suffix', ''),
+      run.get('program', program),
+      args: [run.get('args', []), arguments],
+      depends: [settings.get('depends', []), run.get('depends', [])],
+      env: test_environment + settings.get('env', {}) + run.get('env', {}),
+      suite: run.get('suite', 'slow'),
+      timeout: 600,
+    )
+  endforeach
 endforeach

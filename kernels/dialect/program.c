@@ -1,7 +1,6 @@
 #include "kernels/dialect/program.h"
 
 #include "base/error.h"
-#include "base/text.h"
 
 #include "kernels/dialect/cuda.cl.h"
 #include "kernels/dialect/opencl.cl.h"
@@ -24,7 +23,7 @@ static const target targets[] = {
     [GVN_DIALECT_C] = {"C", "", ""}, /* The simulator brings its own. */
 };
 
-static void append_dialect(gvn_text *whole, const gvn_capabilities *capabilities, int group_size) {
+void gvn_dialect_append(gvn_text *whole, const gvn_capabilities *capabilities, int group_size) {
     const target *chosen = &targets[capabilities->dialect];
     gvn_text_append(whole,
                     "#define DIALECT_%s\n"
@@ -43,8 +42,8 @@ gvn_status gvn_kernel_build(gvn_device *device, const gvn_kernel_text *text,
         return GVN_FAIL(error, GVN_ERROR_UNSUPPORTED, "%s cannot run %s in groups of %d lanes",
                         capabilities->info.name, text->name, text->group_size);
     gvn_text whole = {0};
-    append_dialect(&whole, capabilities, text->group_size);
-    gvn_text_append(&whole, "#line 1 \"generated\"\n%s\n%s", text->generated ? text->generated : "",
+    gvn_dialect_append(&whole, capabilities, text->group_size);
+    gvn_text_append(&whole, GVN_END_OF_DIALECT "%s\n%s", text->generated ? text->generated : "",
                     text->source);
     gvn_status status =
         whole.failed ? GVN_OUT_OF_MEMORY(error)

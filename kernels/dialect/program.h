@@ -3,6 +3,7 @@
 #define GRAVANE_KERNELS_DIALECT_PROGRAM_H
 
 #include "backends/device.h"
+#include "base/text.h"
 
 typedef struct gvn_kernel_text {
     const char *source;    /* An embedded kernel file. */
@@ -14,5 +15,9 @@ typedef struct gvn_kernel_text {
 /* The kernel belongs to the device, which compiles each text only once. */
 gvn_status gvn_kernel_build(gvn_device *device, const gvn_kernel_text *text,
                             const gvn_kernel **kernel, gvn_error *error);
+
+/* A whole text is what this appends, the line below, the generated text and the source. */
+void gvn_dialect_append(gvn_text *whole, const gvn_capabilities *capabilities, int group_size);
+#define GVN_END_OF_DIALECT "#line 1 \"generated\"\n"
 
 #endif

@@ -26,7 +26,7 @@ uint64_t simulator_collective(simulator_operation operation, uint32_t value, int
 void simulator_pass(int line);
 
 void simulator_declare_local(void *array, size_t bytes);
-void simulator_check_arguments(const void *arguments, size_t bytes);
+void simulator_check_launch(const void *arguments, size_t bytes, int group_size);
 void simulator_check_alignment(const void *address);
 
 #endif

@@ -1,6 +1,8 @@
 #include "tests/support/support.h"
 
 #include "base/memory.h"
+#include "src/context/context.h"
+#include "tests/simulator/simulator.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -31,17 +33,50 @@ static void add_listed_device(void *data, const gvn_device_info *device) {
         add_device(device->name, TEST_DRIVERS);
 }
 
-static gvn_status open_device(const char *name, gvn_context **context, gvn_error *error) {
-    gvn_context_options options = GVN_CONTEXT_OPTIONS_INIT;
-    options.device = name;
-    return gvn_context_open(&options, context, error);
+static gvn_status open_device(const char *name, const gvn_context_options *options,
+                              gvn_context **context, gvn_error *error) {
+    gvn_context_options settings = GVN_CONTEXT_OPTIONS_INIT;
+    if (options)
+        settings = *options;
+    settings.device = name;
+    if (strncmp(name, "simulator:", strlen("simulator:")) != 0)
+        return gvn_context_open(&settings, context, error);
+    int width = (int)strtol(name + strlen("simulator:"), NULL, 10);
+    return gvn_context_open_on(&simulator_backend, width, &settings, context, error);
+}
+
+gvn_context *test_open(const char *name, const gvn_context_options *options) {
+    gvn_context *context = NULL;
+    gvn_error error;
+    ASSERT_OK(open_device(name, options, &context, &error));
+    return context;
+}
+
+gvn_device_info test_device_info(gvn_context *context) {
+    gvn_operation operation;
+    gvn_error error;
+    ASSERT_OK(gvn_operation_begin(context, &(gvn_call){.name = "test"}, &operation, &error));
+    gvn_device_info info = operation.device->capabilities.info;
+    ASSERT_OK(gvn_operation_end(&operation, GVN_OK, &error));
+    return info;
+}
+
+bool test_is_slow_device(gvn_context *context) {
+    return strcasestr(test_device_info(context).model, "simulator") != NULL;
+}
+
+static void add_simulators(void) {
+    static const char *const names[] = {"simulator:8", "simulator:16", "simulator:32",
+                                        "simulator:64"};
+    for (size_t i = 0; i < GVN_COUNT_OF(names); i++)
+        add_device(names[i], TEST_SIMULATOR);
 }
 
 static void add_cpu_builds(void) {
     static const char *const builds[] = {"cpu:baseline", "cpu:avx2", "cpu:avx512"};
     for (size_t i = 0; i < GVN_COUNT_OF(builds); i++) {
         gvn_context *context = NULL;
-        if (open_device(builds[i], &context, NULL) != GVN_OK)
+        if (open_device(builds[i], NULL, &context, NULL) != GVN_OK)
             continue;
         add_device(builds[i], TEST_CPU);
         gvn_context_close(context);
@@ -84,6 +119,7 @@ const char *const *test_devices(int kinds) {
     if (found_count == 0) {
         add_cpu_builds();
         gvn_list_devices(add_listed_device, NULL, NULL);
+        add_simulators();
         require_expected_devices();
     }
     const char **names = lists[kinds];
@@ -97,10 +133,7 @@ const char *const *test_devices(int kinds) {
 static const char *current_device;
 
 static int open_context(void **state) {
-    gvn_context *context = NULL;
-    gvn_error error;
-    ASSERT_OK(open_device(current_device, &context, &error));
-    *state = context;
+    *state = test_open(current_device, NULL);
     return 0;
 }
 

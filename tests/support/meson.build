@@ -8,6 +8,7 @@ test_support = declare_dependency(
       include_directories: private_includes,
       dependencies: test_dependencies,
     ),
+    simulator,
     libgravane.get_static_lib(),
   ],
   include_directories: private_includes,

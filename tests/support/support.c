@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 void test_fail_at(const char *file, int line, const char *format, ...) {
@@ -39,4 +40,20 @@ const char *test_shared_path(const char *name) {
         skip();
     }
     return path;
+}
+
+int test_shell(const char **output, const char *format, ...) {
+    static char *text;
+    static size_t capacity;
+    char command[8192];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(command, sizeof command, format, arguments);
+    va_end(arguments);
+    FILE *stream = popen(command, "r"); // NOLINT(cert-env33-c): a shell is what was asked for.
+    if (!stream)
+        TEST_FAIL("cannot run %s", command);
+    *output = getdelim(&text, &capacity, '\0', stream) < 0 ? "" : text;
+    int status = pclose(stream);
+    return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
 }

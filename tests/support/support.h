@@ -31,6 +31,9 @@ void test_check_close(double found, double expected, double tolerance, const cha
 /* The path of a file in the shared data folder, until the next call. Skips the test without it. */
 const char *test_shared_path(const char *name);
 
+/* Runs a shell command, and returns its exit status. `*output` lasts until the next call. */
+__attribute__((format(printf, 2, 3))) int test_shell(const char **output, const char *format, ...);
+
 enum {
     TEST_CPU = 1,       /* Each build that this machine can run. */
     TEST_DRIVERS = 2,   /* Every CUDA and OpenCL device. */
@@ -44,6 +47,14 @@ enum {
  * some entry of $GRAVANE_EXPECTED_DEVICES.
  */
 const char *const *test_devices(int kinds);
+
+/* Opens any of those devices, or fails the test. `options` may be NULL. */
+gvn_context *test_open(const char *name, const gvn_context_options *options);
+
+gvn_device_info test_device_info(gvn_context *context);
+
+/* Whether this is the lane simulator or Oclgrind, which are for small cases. */
+bool test_is_slow_device(gvn_context *context);
 
 /*
  * Runs the tests once on each of those devices, and returns the number that failed. The `*state`

@@ -1,9 +1,5 @@
-/* The dialect in plain C, for the lane simulator. The compiler reads it before a kernel's text. */
+/* The dialect in plain C, for the lane simulator. It follows the C library's headers. */
 #include "tests/simulator/calls.h"
-
-#include <float.h>
-#include <math.h>
-#include <stdbool.h>
 
 typedef struct __attribute__((may_alias)) float4 {
     float x, y, z, w;
@@ -34,7 +30,7 @@ typedef struct __attribute__((may_alias)) uint4 {
 #define BIND(name) name = (void *)((uintptr_t)name + name##_offset)
 #define ARGUMENTS(type) const type *arguments_address
 #define BEGIN_KERNEL                                                                               \
-    simulator_check_arguments(arguments_address, sizeof *arguments_address);                       \
+    simulator_check_launch(arguments_address, sizeof *arguments_address, GROUP_SIZE);            \
     const __typeof__(*arguments_address) arguments = *arguments_address;                           \
     DECLARE_TEAM
 
