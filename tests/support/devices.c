@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "src/context/context.h"
 #include "tests/simulator/simulator.h"
+#include "tests/support/oclgrind.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -39,6 +40,8 @@ static gvn_status open_device(const char *name, const gvn_context_options *optio
     if (options)
         settings = *options;
     settings.device = name;
+    if (strcmp(name, "opencl:0") == 0 && getenv("OCLGRIND_UNINITIALIZED"))
+        return test_open_oclgrind(&settings, context, error);
     if (strncmp(name, "simulator:", strlen("simulator:")) != 0)
         return gvn_context_open(&settings, context, error);
     int width = (int)strtol(name + strlen("simulator:"), NULL, 10);

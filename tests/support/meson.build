@@ -4,6 +4,7 @@ test_support = declare_dependency(
     static_library(
       'test_support',
       'devices.c',
+      'oclgrind.c',
       'support.c',
       include_directories: private_includes,
       dependencies: test_dependencies,
