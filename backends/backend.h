@@ -65,8 +65,6 @@ typedef struct gvn_address {
     size_t offset;            /* In bytes. */
 } gvn_address;
 
-#define GVN_MAX_ADDRESSES 32
-
 /*
  * Every kernel has the same form of parameters: for each address a base pointer and a 64-bit
  * offset in bytes, and then one struct of plain numbers, by value. The grid has one dimension.
@@ -80,6 +78,10 @@ typedef struct gvn_launch {
     size_t argument_bytes;
 } gvn_launch;
 
+/* Together these make the 1024 bytes of parameters that OpenCL promises. */
+#define GVN_MAX_ADDRESSES 32
+#define GVN_MAX_ARGUMENT_BYTES 512
+
 /* A row-major matrix, or the transpose of one. */
 typedef struct gvn_operand {
     gvn_address address;
@@ -87,7 +89,10 @@ typedef struct gvn_operand {
     bool transposed;
 } gvn_operand;
 
-/* c = alpha a b + beta c. No extent is 0, c is not transposed, and if beta is 0 c is not read. */
+/*
+ * c = alpha a b + beta c. Extents and strides are from 1 to INT32_MAX, c is not transposed, and if
+ * beta is 0 it is not read.
+ */
 typedef struct gvn_gemm {
     gvn_type type;
     int64_t rows, columns, depth;

@@ -30,10 +30,11 @@ gvn_status gvn_library_open(const char *const *files, const gvn_symbol *symbols,
     return GVN_FAIL(error, GVN_ERROR_DEVICE, "%s", first.message);
 }
 
-gvn_status gvn_once_run(gvn_once *once, gvn_status (*load)(gvn_error *error), gvn_error *error) {
+gvn_status gvn_once_run(gvn_once *once, gvn_status (*load)(void *data, gvn_error *error),
+                        void *data, gvn_error *error) {
     pthread_mutex_lock(&once->lock);
     if (!once->process) {
-        once->outcome.status = load(&once->outcome);
+        once->outcome.status = load(data, &once->outcome);
         once->process = getpid();
     }
     pthread_mutex_unlock(&once->lock);

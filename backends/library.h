@@ -26,7 +26,8 @@ typedef struct gvn_once {
 #define GVN_ONCE_INIT                                                                              \
     { .lock = PTHREAD_MUTEX_INITIALIZER }
 
-gvn_status gvn_once_run(gvn_once *once, gvn_status (*load)(gvn_error *error), gvn_error *error);
+gvn_status gvn_once_run(gvn_once *once, gvn_status (*load)(void *data, gvn_error *error),
+                        void *data, gvn_error *error);
 
 /* Fails unless this is `process`: a driver's threads and handles do not survive a fork. */
 gvn_status gvn_check_process(pid_t process, gvn_error *error);

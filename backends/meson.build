@@ -22,6 +22,7 @@ library_sources += files(
   'absent.c',
   'cache.c',
   'cpu/cpu.c',
+  'cpu/gemm.c',
   'cpu/machine.c',
   'device.c',
   'library.c',
@@ -29,7 +30,24 @@ library_sources += files(
   'programs.c',
 )
 
-# Only the headers: the ICD loader is opened at run time.
+# Of OpenBLAS and OpenCL only the headers: the libraries are opened at run time.
+openblas = dependency('openblas')
+library_dependencies += openblas.partial_dependency(compile_args: true, includes: true)
+openblas_file = openblas.get_variable('libdir', default_value: '') / (
+  host_machine.system() == 'darwin' ? 'libopenblas.dylib' : 'libopenblas.so.0'
+)
+
+with_cuda = get_option('cuda').disable_auto_if(compiler.sizeof('void *') != 8).allowed()
+if with_cuda
+  library_sources += files(
+    'cuda/compiler.c',
+    'cuda/cuda.c',
+    'cuda/driver.c',
+    'cuda/gemm.c',
+    'cuda/program.c',
+  )
+endif
+
 opencl_headers = dependency('OpenCL-Headers', 'OpenCL', required: get_option('opencl'))
 with_opencl = opencl_headers.found()
 if with_opencl
@@ -43,5 +61,10 @@ if with_opencl
   )
 endif
 
-add_project_arguments('-DGVN_WITH_OPENCL=@0@'.format(with_opencl.to_int()), language: 'c')
-add_project_arguments('-DGVN_VERSION="@0@"'.format(meson.project_version()), language: 'c')
+add_project_arguments(
+  '-DGVN_OPENBLAS_FILE="@0@"'.format(openblas_file),
+  '-DGVN_VERSION="@0@"'.format(meson.project_version()),
+  '-DGVN_WITH_CUDA=@0@'.format(with_cuda.to_int()),
+  '-DGVN_WITH_OPENCL=@0@'.format(with_opencl.to_int()),
+  language: 'c',
+)

@@ -92,9 +92,9 @@ static gvn_status check_launch(const gvn_capabilities *capabilities, const gvn_l
         launch->group_size > capabilities->largest_group)
         return GVN_FAIL(error, GVN_ERROR_UNSUPPORTED, "%" PRId64 " groups of %d do not fit",
                         launch->groups, launch->group_size);
-    if (launch->address_count > GVN_MAX_ADDRESSES)
-        return GVN_FAIL(error, GVN_ERROR_ARGUMENT, "it has more than %d addresses",
-                        GVN_MAX_ADDRESSES);
+    if (launch->address_count > GVN_MAX_ADDRESSES ||
+        launch->argument_bytes > GVN_MAX_ARGUMENT_BYTES)
+        return GVN_FAIL(error, GVN_ERROR_ARGUMENT, "it has too many parameters");
     for (int i = 0; i < launch->address_count; i++) {
         const gvn_memory *memory = launch->addresses[i].memory;
         if (memory &&

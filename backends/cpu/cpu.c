@@ -111,4 +111,5 @@ const gvn_backend gvn_cpu_backend = {
     .write = cpu_write,
     .read = cpu_read,
     .copy = cpu_copy,
+    .gemm = gvn_cpu_gemm,
 };

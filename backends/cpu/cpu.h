@@ -16,4 +16,6 @@ int gvn_cpu_threads(int wanted, int cores);
 /* Sets the model, cores, caches and memory. */
 void gvn_cpu_describe_machine(gvn_capabilities *capabilities);
 
+gvn_status gvn_cpu_gemm(void *state, const gvn_gemm *gemm, int threads, gvn_error *error);
+
 #endif

@@ -20,7 +20,7 @@ enum {
 static int (*gemm32)(GEMM_PARAMETERS(float));
 static int (*gemm64)(GEMM_PARAMETERS(double));
 
-static gvn_status load(gvn_error *error) {
+static gvn_status load(void *data, gvn_error *error) {
     static const char *const files[] = {"libclblast.so.1", "libclblast.1.dylib", NULL};
     static const gvn_symbol symbols[] = {{"CLBlastSgemm", &gemm32}, {"CLBlastDgemm", &gemm64}};
     return gvn_library_open(files, symbols, GVN_COUNT_OF(symbols), error);
@@ -43,7 +43,7 @@ gvn_status gvn_opencl_gemm(void *opaque, const gvn_gemm *gemm, int threads, gvn_
     static gvn_once once = GVN_ONCE_INIT;
     gvn_opencl_state *state = opaque;
     gvn_error cause;
-    if (gvn_once_run(&once, load, &cause) != GVN_OK)
+    if (gvn_once_run(&once, load, NULL, &cause) != GVN_OK)
         return GVN_FAIL(error, GVN_ERROR_UNSUPPORTED, "no CLBlast: %s", cause.message);
     size_t size = gvn_type_size(gemm->type);
     if (!is_within_reach(gemm->a, size) || !is_within_reach(gemm->b, size) ||

@@ -82,7 +82,7 @@ static gvn_status find_devices(gvn_error *error) {
     return GVN_OK;
 }
 
-static gvn_status load(gvn_error *error) {
+static gvn_status load(void *data, gvn_error *error) {
     signal_state signals = {0};
     save_signals(&signals);
     gvn_status status = find_devices(error);
@@ -92,7 +92,7 @@ static gvn_status load(gvn_error *error) {
 
 gvn_status gvn_opencl_enumerate(int *count, gvn_error *error) {
     static gvn_once once = GVN_ONCE_INIT;
-    GVN_TRY(gvn_once_run(&once, load, error));
+    GVN_TRY(gvn_once_run(&once, load, NULL, error));
     *count = device_count;
     return gvn_check_process(once.process, error);
 }
