@@ -22,8 +22,24 @@ probes = embed_kernel.process('dialect/probes.cl', preserve_path_from: meson.pro
 suites += {'dialect/operations': {'sources': ['dialect/trial.c', probes], 'kernels': true}}
 suites += {'dialect/simulator_faults': {'sources': 'dialect/trial.c'}}
 if oclgrind.found()
-  suites += {'dialect/oclgrind_faults': {'sources': 'dialect/trial.c', 'args': under_oclgrind.full_path(), 'slow': true}}
+  suites += {
+    'dialect/oclgrind_faults': {
+      'sources': 'dialect/trial.c',
+      'args': under_oclgrind.full_path(),
+      'slow': true,
+    },
+  }
 endif
+suites += {'structure/layers': {'args': meson.project_source_root()}}
+suites += {
+  'structure/interface': {
+    'args': [
+      meson.project_source_root() / 'include',
+      libgravane.get_shared_lib(),
+      ' '.join(compiler.cmd_array()),
+    ],
+  },
+}
 
 test_environment = {
   'GRAVANE_CACHE_DIR': meson.current_build_dir() / 'cache' / 'gravane',
@@ -47,8 +63,10 @@ foreach name, settings : suites
     export_dynamic: true, # Simulated kernels call back into the program.
   )
   arguments = settings.get('args', [])
-  runs = [{'suite': settings.get('slow', false) ? 'slow' : 'daily'}]
+  pace = settings.get('slow', false) ? 'slow' : 'daily'
+  runs = [{'suite': pace}]
   if settings.get('kernels', false)
+    runs = [{'suite': [pace, 'kernels']}]
     runs += {
       'suffix': ' compiled for GPUs',
       'env': {'GRAVANE_CROSS_COMPILE': '1', 'GRAVANE_TEST_DEVICES': 'simulator:32,simulator:64'},

@@ -90,7 +90,7 @@ FUNCTION uint32_t team_shuffle_uint(team_state team, uint32_t value, int lane) {
 #ifndef DEFINE_REDUCTION
 #define ADD_FLOATS add_unfused
 #define DEFINE_REDUCTION(name, type, combine, operation)                                           \
-    FUNCTION type(team_##name##_##type)(team_state team, type value) {                              \
+    FUNCTION type(team_##name##_##type)(team_state team, type value) {                             \
         UNROLL                                                                                     \
         for (int mask = TEAM_WIDTH / 2; mask > 0; mask /= 2) {                                     \
             type other = team_shuffle_xor_##type(team, value, mask);                               \
@@ -108,10 +108,11 @@ DEFINE_REDUCTION(max, float, fmaxf, max)
 DEFINE_REDUCTION(max, int, max, max)
 
 #define DEFINE_SCAN(type)                                                                          \
-    FUNCTION type(team_scan_##type)(team_state team, type value) {                                  \
+    FUNCTION type(team_scan_##type)(team_state team, type value) {                                 \
         UNROLL                                                                                     \
         for (int step = 1; step < TEAM_WIDTH; step *= 2) {                                         \
-            type below = team_shuffle_##type(team, value, (team_lane() - step) & (TEAM_WIDTH - 1)); \
+            type below =                                                                           \
+                team_shuffle_##type(team, value, (team_lane() - step) & (TEAM_WIDTH - 1));         \
             value += team_lane() >= step ? below : (type)0;                                        \
         }                                                                                          \
         return value;                                                                              \

@@ -41,11 +41,13 @@ FUNCTION void probe_arithmetic(GLOBAL uint32_t *results, uint32_t word, float nu
     results[SQRT] = float_to_bits(sqrtf(number));
     results[RSQRT] = float_to_bits(rsqrtf(number));
     results[FMA] = float_to_bits(fmaf(number, number, -2.0f));
-    results[CLAMPED] = float_to_bits(fminf(fmaxf(fabsf(-number), FLT_MIN), fminf(INFINITY, FLT_MAX)));
+    results[CLAMPED] =
+        float_to_bits(fminf(fmaxf(fabsf(-number), FLT_MIN), fminf(INFINITY, FLT_MAX)));
 }
 
-KERNEL(operations)(INPUT(uint32_t, words), INPUT(float, numbers), OUTPUT(uint32_t, all_results),
-                   ARGUMENTS(probe_arguments)) {
+KERNEL(operations)
+(INPUT(uint32_t, words), INPUT(float, numbers), OUTPUT(uint32_t, all_results),
+ ARGUMENTS(probe_arguments)) {
     BEGIN_KERNEL;
     BIND(words);
     BIND(numbers);
@@ -156,8 +158,9 @@ FUNCTION void solve_chain(team_state team, LOCAL float *vectors, GLOBAL float *x
 }
 
 /* Persistent teams, or groups, each with its own sizes and numbers of iterations. */
-RESIDENT_KERNEL(solver, 2)(INPUT(int32_t, sizes), OUTPUT(float, solutions), OUTPUT(int32_t, counter),
-                           ARGUMENTS(probe_arguments)) {
+RESIDENT_KERNEL(solver, 2)
+(INPUT(int32_t, sizes), OUTPUT(float, solutions), OUTPUT(int32_t, counter),
+ ARGUMENTS(probe_arguments)) {
     BEGIN_KERNEL;
     BIND(sizes);
     BIND(solutions);

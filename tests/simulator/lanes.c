@@ -26,6 +26,13 @@ typedef void *resume_point[5];
 #define RESUME(point) __builtin_longjmp(point, 1)
 #endif
 
+/* Callers must assume nothing, least of all which registers survive the call. */
+#if __has_attribute(noipa)
+#define OPAQUE __attribute__((noipa))
+#else
+#define OPAQUE __attribute__((noinline))
+#endif
+
 enum {
     STACK_BYTES = 65536 + 320, /* The odd part spreads the stacks over the cache's sets. */
     MOST_ARRAYS = 64,
@@ -76,11 +83,11 @@ void simulator_fault(const char *format, ...) {
     va_end(arguments);
 }
 
-__attribute__((noinline)) static void resume(resume_point point) {
+OPAQUE static void resume(resume_point point) {
     RESUME(point);
 }
 
-__attribute__((noinline)) static void switch_stacks(resume_point from, resume_point to) {
+OPAQUE static void switch_stacks(resume_point from, resume_point to) {
     if (SAVE(from) == 0)
         resume(to);
 }
@@ -169,7 +176,7 @@ static void live(void) {
     }
 }
 
-__attribute__((noinline)) static void start_lane(char *stack) {
+OPAQUE static void start_lane(char *stack) {
     static ucontext_t context;
     getcontext(&context);
     context.uc_stack = (stack_t){.ss_sp = stack, .ss_size = STACK_BYTES};

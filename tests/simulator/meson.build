@@ -40,8 +40,7 @@ foreach name, words : {
 endforeach
 configure_file(output: 'settings.h', configuration: settings)
 
-# Sanitizers check the kernels; they cannot follow the scheduler from stack to stack. Nor can
-# GCC's analysis of which registers a call preserves.
+# Sanitizers check the kernels; they cannot follow the scheduler from stack to stack.
 simulator = static_library(
   'simulator',
   'backend.c',
@@ -50,6 +49,6 @@ simulator = static_library(
   'lanes.c',
   'races.c',
   embed_kernel.process('plain.cl', preserve_path_from: meson.project_source_root()),
-  c_args: compiler.get_supported_arguments('-fno-sanitize=all', '-fno-ipa-ra'),
+  c_args: '-fno-sanitize=all',
   include_directories: private_includes,
 )

@@ -30,7 +30,7 @@ typedef struct __attribute__((may_alias)) uint4 {
 #define BIND(name) name = (void *)((uintptr_t)name + name##_offset)
 #define ARGUMENTS(type) const type *arguments_address
 #define BEGIN_KERNEL                                                                               \
-    simulator_check_launch(arguments_address, sizeof *arguments_address, GROUP_SIZE);            \
+    simulator_check_launch(arguments_address, sizeof *arguments_address, GROUP_SIZE);              \
     const __typeof__(*arguments_address) arguments = *arguments_address;                           \
     DECLARE_TEAM
 

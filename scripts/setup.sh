@@ -1,0 +1,83 @@
+# shellcheck shell=bash
+# Installing and building, for the other scripts. Sourcing it moves to the project's root.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+build=${GRAVANE_BUILD:-build}
+tools=${XDG_CACHE_HOME:-$HOME/.cache}/gravane-tools
+
+# Each row is a Debian package, and a command that succeeds where it is not needed.
+build_packages=(
+    'build-essential: command -v cc'
+    'meson: command -v meson'
+    'ninja-build: command -v ninja'
+    'pkg-config: command -v pkg-config'
+    'libhwloc-dev: pkg-config --exists hwloc'
+    'libopenblas-openmp-dev: pkg-config --exists openblas'
+    'zlib1g-dev: pkg-config --exists zlib'
+    'libcjson-dev: pkg-config --exists libcjson'
+    'libcmocka-dev: pkg-config --exists cmocka'
+)
+opencl_packages=(
+    'ocl-icd-opencl-dev: pkg-config --exists OpenCL'
+    'pocl-opencl-icd: ls /etc/OpenCL/vendors/pocl.icd'
+    'libclblast1: /sbin/ldconfig -p | grep libclblast'
+)
+
+# Installs the packages of these rows that are missing. Without apt it names them, and fails.
+install_missing() {
+    local row missing=() as_root=()
+    for row in "$@"; do
+        eval "${row#*: }" >/dev/null 2>&1 || missing+=("${row%%: *}")
+    done
+    [[ ${#missing[@]} -gt 0 ]] || return 0
+    if ! command -v apt-get >/dev/null; then
+        echo "Install your system's counterparts of these Debian packages: ${missing[*]}" >&2
+        return 1
+    fi
+    if [[ $EUID -ne 0 ]]; then
+        if ! command -v sudo >/dev/null; then
+            echo "There is no sudo. As root, run: apt-get install ${missing[*]}" >&2
+            return 1
+        fi
+        as_root=(sudo)
+    fi
+    echo "Installing ${missing[*]}"
+    # One unreachable source fails the update, but need not fail the installation.
+    "${as_root[@]}" apt-get -qq update || true
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get -qq install --no-install-recommends --no-upgrade "${missing[@]}" >/dev/null
+}
+
+# Puts programs from PyPI on the path, in an environment of the project's own.
+install_python_tools() {
+    install_missing 'python3-venv: python3 -c "import ensurepip"'
+    [[ -x $tools/python/bin/pip ]] || python3 -m venv "$tools/python"
+    "$tools/python/bin/pip" install --quiet --disable-pip-version-check "$@"
+    PATH=$tools/python/bin:$PATH
+}
+
+install_build_packages() {
+    install_missing "${build_packages[@]}"
+    install_missing "${opencl_packages[@]}" || echo "Going on: only OpenCL needs those." >&2
+    # Ubuntu 22.04 and Debian 11 have an older Meson than the project needs.
+    if [[ $(meson --version) == 0.* ]]; then
+        install_python_tools 'meson>=1.0.1'
+    fi
+}
+
+# Configures anew each time, to find what has been installed since. Arguments go to Meson.
+build_project() {
+    local log
+    [[ ! -f $build/build.ninja ]] || set -- --reconfigure "$@"
+    echo "Building in $build"
+    log=$(meson setup "$build" --wrap-mode=nodownload "$@" 2>&1) || {
+        echo "$log" >&2
+        return 1
+    }
+    if [[ -t 1 ]]; then
+        ninja -C "$build"
+    else
+        ninja -C "$build" | { grep -v '^\[[0-9]*/[0-9]*\] ' || true; }
+    fi
+}
