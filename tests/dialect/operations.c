@@ -32,7 +32,7 @@ static struct probe {
 } probe;
 
 static trial prepare(gvn_context *context, const char *name) {
-    gvn_capabilities capabilities = trial_capabilities(context);
+    gvn_capabilities capabilities = *test_capabilities(context);
     probe.width = capabilities.team_width;
     probe.group_size = GVN_MIN(MOST_TEAMS * probe.width, capabilities.largest_group);
     probe.lanes = GROUPS * probe.group_size;

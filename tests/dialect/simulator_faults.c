@@ -58,7 +58,7 @@ static trial peek_at_local_memory(void **state, float data[2]) {
         .text = {"KERNEL(peek)(OUTPUT(float, data), ARGUMENTS(int32_t)) {\n"
                  "BEGIN_KERNEL; BIND(data); LOCAL_ARRAY(float, tile, 1);\n"
                  "if (group_lane() == 0) { data[group_index()] = tile[0]; tile[0] = 1.0f; } }",
-                 NULL, "peek", trial_capabilities(*state).team_width},
+                 NULL, "peek", test_capabilities(*state)->team_width},
         .groups = 2,
         .arrays = {{data, 2 * sizeof(float)}},
         .arguments = &zero,

@@ -6,17 +6,6 @@
 
 #include <stdio.h>
 
-static const gvn_call call = {.name = "trial"};
-
-gvn_capabilities trial_capabilities(gvn_context *context) {
-    gvn_operation operation;
-    gvn_error error;
-    ASSERT_OK(gvn_operation_begin(context, &call, &operation, &error));
-    gvn_capabilities capabilities = operation.device->capabilities;
-    ASSERT_OK(gvn_operation_end(&operation, GVN_OK, &error));
-    return capabilities;
-}
-
 static gvn_status run_on(gvn_device *device, const trial *run, gvn_error *error) {
     const gvn_kernel *kernel;
     GVN_TRY(gvn_kernel_build(device, &run->text, &kernel, error));
@@ -40,7 +29,7 @@ static gvn_status run_on(gvn_device *device, const trial *run, gvn_error *error)
 
 gvn_status trial_run(gvn_context *context, const trial *run, gvn_error *error) {
     gvn_operation operation;
-    GVN_TRY(gvn_operation_begin(context, &call, &operation, error));
+    GVN_TRY(gvn_operation_begin(context, &(gvn_call){.name = "trial"}, &operation, error));
     return gvn_operation_end(&operation, run_on(operation.device, run, error), error);
 }
 
@@ -55,7 +44,7 @@ gvn_status trial_statements(gvn_context *context, int teams, const char *stateme
     float data[1024] = {0};
     int32_t zero = 0;
     trial run = {
-        .text = {source, NULL, "statements", teams * trial_capabilities(context).team_width},
+        .text = {source, NULL, "statements", teams * test_capabilities(context)->team_width},
         .groups = 1,
         .arrays = {{data, sizeof data}},
         .arguments = &zero,

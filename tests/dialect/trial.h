@@ -17,7 +17,6 @@ typedef struct trial {
     size_t argument_bytes;
 } trial;
 
-gvn_capabilities trial_capabilities(gvn_context *context);
 gvn_status trial_run(gvn_context *context, const trial *run, gvn_error *error);
 
 /* Runs statements as the body of a kernel that has `data`, 1024 zeros, and `tile`, a local array.

@@ -20,20 +20,30 @@ typedef struct gpu {
     const char *name;
     int team_width;
     gvn_dialect dialect;
-    const char *command[20]; /* Its first word is empty if that compiler is not installed. */
+    const char *command[20];  /* Its first word is empty if that compiler is not installed. */
+    const char *assembler[4]; /* Likewise. Only it reads the inline PTX. */
 } gpu;
 
 static const gpu gpus[] = {
-    {"NVRTC sm_80", 32, GVN_DIALECT_CUDA, {SIMULATOR_NVRTC, "sm_80"}},
-    {"NVRTC sm_90", 32, GVN_DIALECT_CUDA, {SIMULATOR_NVRTC, "sm_90"}},
+    {"NVRTC sm_80", 32, GVN_DIALECT_CUDA, {SIMULATOR_NVRTC, "sm_80"}, {""}},
+    {"NVRTC sm_90", 32, GVN_DIALECT_CUDA, {SIMULATOR_NVRTC, "sm_90"}, {""}},
     {"clang nvptx",
      32,
      GVN_DIALECT_OPENCL_PTX,
-     {CLANG, "-cl-std=CL1.2", "--target=nvptx64-nvidia-nvcl", "-march=sm_80"}},
+     {CLANG, "-cl-std=CL1.2", "--target=nvptx64-nvidia-nvcl", "-march=sm_80", "-Xclang",
+      "-target-feature", "-Xclang", "+ptx70"},
+     {SIMULATOR_PTXAS, "--compile-only", "-arch=sm_80"}},
     {"clang amdgcn",
      64,
      GVN_DIALECT_OPENCL_SUBGROUPS,
-     {CLANG, "-cl-std=CL2.0", "--target=amdgcn-amd-amdhsa", "-mcpu=gfx90a"}},
+     {CLANG, "-cl-std=CL2.0", "--target=amdgcn-amd-amdhsa", "-mcpu=gfx90a"},
+     {""}},
+    {"clang with plain subgroups",
+     64,
+     GVN_DIALECT_OPENCL_SUBGROUPS,
+     {CLANG, "-cl-std=CL2.0", "--target=spir64", "-emit-llvm", "-Xclang",
+      "-cl-ext=-cl_intel_subgroups"},
+     {""}},
 };
 
 static gvn_status store_for(const gpu *target, gvn_capabilities capabilities, const char *source,
@@ -53,9 +63,11 @@ static gvn_status store_for(const gpu *target, gvn_capabilities capabilities, co
 
 static gvn_status compile_for(const gpu *target, const gvn_capabilities *capabilities,
                               const char *source, gvn_error *error) {
-    simulator_file input, output;
+    simulator_file input, output, object;
     GVN_TRY(store_for(target, *capabilities, source, &input, error));
     GVN_TRY(simulator_make(target->command, &input, ".out", &output, error));
+    if (target->assembler[0][0] != '\0')
+        GVN_TRY(simulator_make(target->assembler, &output, ".o", &object, error));
     char log[4096];
     simulator_read_log(&output, log, sizeof log);
     printf("%s compiled %s\n%s", target->name, strrchr(input.path, '/') + 1, log);

@@ -10,10 +10,10 @@ if host_machine.system() == 'darwin'
 endif
 
 clang = find_program('clang', required: false)
-nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', required: false)
+ptxas = find_program('ptxas', '/usr/local/cuda/bin/ptxas', required: false)
 cross_compilers = []
-if nvcc.found()
-  toolkit = import('fs').parent(nvcc.full_path()) / '..'
+if ptxas.found()
+  toolkit = import('fs').parent(ptxas.full_path()) / '..'
   nvrtc = compiler.find_library('nvrtc', dirs: toolkit / 'lib64', required: false)
   if nvrtc.found()
     cross_compilers += executable(
@@ -30,7 +30,11 @@ settings = configuration_data()
 settings.set10('SIMULATOR_RACES', sanitizer == 'none')
 settings.set_quoted('SIMULATOR_CACHE', meson.current_build_dir() / 'cache')
 settings.set_quoted('SIMULATOR_CLANG', clang.found() ? clang.full_path() : '')
-settings.set_quoted('SIMULATOR_NVRTC', cross_compilers.length() > 0 ? cross_compilers[0].full_path() : '')
+settings.set_quoted('SIMULATOR_PTXAS', ptxas.found() ? ptxas.full_path() : '')
+settings.set_quoted(
+  'SIMULATOR_NVRTC',
+  cross_compilers.length() > 0 ? cross_compilers[0].full_path() : '',
+)
 foreach name, words : {
   'COMPILER': compiler.cmd_array(),
   'COMPILE_FLAGS': kernel_flags,

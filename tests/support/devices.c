@@ -48,20 +48,34 @@ static gvn_status open_device(const char *name, const gvn_context_options *optio
     return gvn_context_open_on(&simulator_backend, width, &settings, context, error);
 }
 
+/* Tests are alone on their contexts, so they may keep this beyond the operation. */
+gvn_capabilities *test_capabilities(gvn_context *context) {
+    gvn_operation operation;
+    gvn_error error;
+    ASSERT_OK(gvn_operation_begin(context, &(gvn_call){.name = "test"}, &operation, &error));
+    gvn_capabilities *capabilities = &operation.device->capabilities;
+    ASSERT_OK(gvn_operation_end(&operation, GVN_OK, &error));
+    return capabilities;
+}
+
+static void set_team_width(gvn_capabilities *capabilities, const char *width) {
+    capabilities->team_width = (int)strtol(width, NULL, 10);
+    if (capabilities->dialect == GVN_DIALECT_OPENCL_EMULATED)
+        capabilities->largest_group = capabilities->team_width;
+}
+
 gvn_context *test_open(const char *name, const gvn_context_options *options) {
     gvn_context *context = NULL;
     gvn_error error;
     ASSERT_OK(open_device(name, options, &context, &error));
+    const char *width = getenv("GRAVANE_TEST_TEAM_WIDTH");
+    if (width && strncmp(name, "opencl", strlen("opencl")) == 0)
+        set_team_width(test_capabilities(context), width);
     return context;
 }
 
 gvn_device_info test_device_info(gvn_context *context) {
-    gvn_operation operation;
-    gvn_error error;
-    ASSERT_OK(gvn_operation_begin(context, &(gvn_call){.name = "test"}, &operation, &error));
-    gvn_device_info info = operation.device->capabilities.info;
-    ASSERT_OK(gvn_operation_end(&operation, GVN_OK, &error));
-    return info;
+    return test_capabilities(context)->info;
 }
 
 bool test_is_slow_device(gvn_context *context) {

@@ -2,6 +2,8 @@
 #ifndef GRAVANE_TESTS_SUPPORT_SUPPORT_H
 #define GRAVANE_TESTS_SUPPORT_SUPPORT_H
 
+#include "backends/backend.h"
+
 #include <gravane/gravane.h>
 
 #include <setjmp.h>
@@ -51,6 +53,8 @@ const char *const *test_devices(int kinds);
 /* Opens any of those devices, or fails the test. `options` may be NULL. */
 gvn_context *test_open(const char *name, const gvn_context_options *options);
 
+/* A test may change these, to stand in for a device with other limits. */
+gvn_capabilities *test_capabilities(gvn_context *context);
 gvn_device_info test_device_info(gvn_context *context);
 
 /* Whether this is the lane simulator or Oclgrind, which are for small cases. */
