@@ -66,6 +66,9 @@ static inline bool gvn_device_runs_kernels(const gvn_device *device) {
 /* How many more bytes the limit admits. Allocations count exactly what they asked for. */
 size_t gvn_device_spare_memory(const gvn_device *device);
 
+/* Fails, saying what is needed and what the limit is, unless that many more bytes are spare. */
+gvn_status gvn_device_check_room(const gvn_device *device, size_t bytes, gvn_error *error);
+
 /*
  * Scratch, not zeroed, which lasts until the operation ends, so a failure needs no unwinding. On
  * the CPU both kinds are host memory, aligned to GVN_ALIGNMENT.

@@ -104,14 +104,19 @@ static gvn_status create(gvn_device *device, gvn_memory_kind kind, size_t bytes,
     return status;
 }
 
-static gvn_status check_size(const gvn_device *device, size_t bytes, gvn_error *error) {
-    const gvn_capabilities *capabilities = &device->capabilities;
+gvn_status gvn_device_check_room(const gvn_device *device, size_t bytes, gvn_error *error) {
     if (bytes > gvn_device_spare_memory(device))
         return GVN_FAIL(error, GVN_ERROR_MEMORY,
                         "too little memory on %s: at least %s is needed, and the limit is %s",
-                        capabilities->info.name,
+                        device->capabilities.info.name,
                         describe_size(gvn_size_add(device->used_memory, bytes)).text,
                         describe_size(device->memory_limit).text);
+    return GVN_OK;
+}
+
+static gvn_status check_size(const gvn_device *device, size_t bytes, gvn_error *error) {
+    const gvn_capabilities *capabilities = &device->capabilities;
+    GVN_TRY(gvn_device_check_room(device, bytes, error));
     if (bytes > capabilities->largest_allocation)
         return GVN_FAIL(error, GVN_ERROR_MEMORY,
                         "too little memory on %s: %s is needed in one piece, and the limit is %s",

@@ -156,16 +156,23 @@ static bool choose_pocl_method(const gvn_opencl_device *device) {
     return method && strcmp(method, "cbs") == 0;
 }
 
+static bool can_optimise(const gvn_opencl_device *device) {
+    if (is_pocl(device))
+        return choose_pocl_method(device);
+    /* Intel's optimiser for CPUs mixes up subgroups' values that live across a barrier. */
+    if (platform_is(device, "Intel") && device->capabilities.info.kind == GVN_DEVICE_CPU)
+        return false;
+    /* Oclgrind's checks report false faults in optimised code. */
+    return !platform_is(device, "Oclgrind");
+}
+
 static void choose_compiler(gvn_opencl_device *device) {
     /* The functions of cl_khr_subgroups are declared only from OpenCL C 2.0 on. */
     bool khronos_subgroups = device->capabilities.dialect == GVN_DIALECT_OPENCL_SUBGROUPS &&
                              !has_extension(device, "cl_intel_subgroups");
-    /* Oclgrind's checks report false faults in optimised code. */
-    bool unoptimised =
-        is_pocl(device) ? !choose_pocl_method(device) : platform_is(device, "Oclgrind");
     /* Without -w, some compilers print their count of warnings. */
     snprintf(device->build_options, sizeof device->build_options, "-w -cl-std=CL%s%s",
-             khronos_subgroups ? "2.0" : "1.2", unoptimised ? " -cl-opt-disable" : "");
+             khronos_subgroups ? "2.0" : "1.2", can_optimise(device) ? "" : " -cl-opt-disable");
     const gvn_device_info *info = &device->capabilities.info;
     snprintf(device->compiler, sizeof device->compiler, "%s\n%s\n%s\n%s\n%s", info->model,
              info->driver, platform_name(device, CL_PLATFORM_VERSION).text,
