@@ -49,7 +49,7 @@ static void bad_operands_are_caught(void **state) {
                 "shuffles from lane");
     check_fault(state, "tile[lane] = load_float4(data + 2).x;", "misaligned");
     check_fault(state, "LOCAL_ARRAY(uint8_t, bytes, LOCAL_MEMORY);", "too much local memory");
-    check_fault(state, "data[lane] *= 0.1;", "double-promotion");
+    check_fault(state, "data[lane] = data[lane] * 0.1;", "double-promotion");
 }
 
 static trial peek_at_local_memory(void **state, float data[2]) {

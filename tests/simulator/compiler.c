@@ -13,7 +13,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#ifndef __GLIBC__
 extern char **environ;
+#endif
 
 enum {
     MOST_WORDS = 40,

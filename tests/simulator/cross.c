@@ -30,7 +30,7 @@ static const gpu gpus[] = {
     {"clang nvptx",
      32,
      GVN_DIALECT_OPENCL_PTX,
-     {CLANG, "-cl-std=CL1.2", "--target=nvptx64-nvidia-nvcl", "-march=sm_80", "-Xclang",
+     {CLANG, "-cl-std=CL1.2", "--target=nvptx64-nvidia-cuda", "-march=sm_80", "-Xclang",
       "-target-feature", "-Xclang", "+ptx70"},
      {SIMULATOR_PTXAS, "--compile-only", "-arch=sm_80"}},
     {"clang amdgcn",

@@ -8,6 +8,7 @@
 #include "tests/simulator/settings.h"
 
 #include <dlfcn.h>
+#include <string.h>
 
 bool simulator_checks_races(void) {
     return SIMULATOR_RACES;
@@ -114,5 +115,16 @@ HOOK(write_range, (void *address, size_t bytes),
 HOOK(init, (void), )
 HOOK(func_entry, (void *caller), )
 HOOK(func_exit, (void), )
+
+/* Clang 16 and later send copies of structs here. */
+HOOK(memset, (void *target, int value, size_t bytes),
+     visit_bytes(target, bytes, true, __builtin_return_address(0)), memset(target, value, bytes))
+#define COPY_HOOK(name)                                                                            \
+    HOOK(name, (void *target, const void *source, size_t bytes),                                   \
+         visit_bytes(source, bytes, false, __builtin_return_address(0)),                           \
+         visit_bytes(target, bytes, true, __builtin_return_address(0)),                            \
+         memmove(target, source, bytes))
+COPY_HOOK(memcpy)
+COPY_HOOK(memmove)
 
 #endif
