@@ -67,7 +67,7 @@ install_build_packages() {
 }
 
 # Configures anew each time, to find what has been installed since. Arguments go to Meson.
-build_project() {
+configure() {
     local log
     [[ ! -f $build/build.ninja ]] || set -- --reconfigure "$@"
     echo "Building in $build"
@@ -75,9 +75,13 @@ build_project() {
         echo "$log" >&2
         return 1
     }
+}
+
+# Builds these targets, or all. A log gets the compiler's messages without the progress.
+compile() {
     if [[ -t 1 ]]; then
-        ninja -C "$build"
+        ninja -C "$build" "$@"
     else
-        ninja -C "$build" | { grep -v '^\[[0-9]*/[0-9]*\] ' || true; }
+        ninja -C "$build" "$@" | { grep -v '^\[[0-9]*/[0-9]*\] ' || true; }
     fi
 }
