@@ -12,6 +12,17 @@ typedef enum gvn_instruction_set {
     GVN_INSTRUCTION_SETS,
 } gvn_instruction_set;
 
+/* Declares the builds of a system's table of operations, and lists them by instruction set. */
+#define GVN_DECLARE_CPU_BUILDS(type, name)                                                         \
+    extern const type name##_baseline, name##_avx2, name##_avx512
+#if defined(__x86_64__)
+#define GVN_CPU_BUILDS(name)                                                                       \
+    { &name##_baseline, &name##_avx2, &name##_avx512 }
+#else
+#define GVN_CPU_BUILDS(name)                                                                       \
+    { &name##_baseline }
+#endif
+
 /* How kernels/dialect carries out team operations. */
 typedef enum gvn_dialect {
     GVN_DIALECT_NONE, /* The CPU back end runs cpu.c, and no kernels. */

@@ -76,6 +76,15 @@ gvn_status gvn_device_check_room(const gvn_device *device, size_t bytes, gvn_err
 gvn_status gvn_device_allocate(gvn_device *device, gvn_memory_kind kind, size_t bytes,
                                gvn_memory **memory, gvn_error *error);
 
+/* The pool reuses a block only for its own size, so sizes that vary from range to range take this.
+ */
+static inline size_t gvn_reusable_size(size_t bytes) {
+    size_t size = 64;
+    while (size < bytes && size <= SIZE_MAX / 2)
+        size *= 2;
+    return size < bytes ? bytes : size;
+}
+
 /* Makes scratch outlive the operation, until gvn_device_free. */
 void gvn_device_keep(gvn_memory *memory);
 

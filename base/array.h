@@ -29,4 +29,12 @@ static inline double gvn_array_at(const gvn_array *array, int64_t index) {
     }
 }
 
+/* Sets an element of a host array of float32 or float64. */
+static inline void gvn_array_set(const gvn_array *array, int64_t index, double value) {
+    if (array->type == GVN_FLOAT32)
+        ((float *)array->data)[index] = (float)value;
+    else
+        ((double *)array->data)[index] = value;
+}
+
 #endif

@@ -1,7 +1,21 @@
 # Each FOLDER/NAME.cl listed here becomes a header FOLDER/NAME.cl.h that defines NAME_source.
 kernel_texts = []
+# These are built once for each instruction set; see dialect/vector.h.
+cpu_sources = files('common/evaluate.c')
 
 subdir('dialect')
 subdir('graph_kernel')
 
 library_sources += embed_kernel.process(kernel_texts, preserve_path_from: meson.project_source_root())
+
+foreach set : instruction_sets
+  library_parts += static_library(
+    'cpu_' + set['name'],
+    cpu_sources,
+    c_args: [set['flags'], '-DGVN_VARIANT=' + set['name'], '-ffp-contract=fast', '-fno-math-errno'],
+    include_directories: private_includes,
+    dependencies: library_dependencies,
+    gnu_symbol_visibility: 'hidden',
+    pic: true,
+  )
+endforeach

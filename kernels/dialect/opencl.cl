@@ -47,6 +47,7 @@ FUNCTION int trailing_zeros64(uint64_t bits) {
 #define expf exp
 #define exp2f exp2
 #define logf log
+#define log1pf log1p
 #define log2f log2
 #define powf pow
 #define sqrtf sqrt

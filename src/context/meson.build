@@ -2,5 +2,6 @@ library_sources += files(
   'buffer.c',
   'context.c',
   'operation.c',
+  'runner.c',
   'selection.c',
 )

@@ -1,0 +1,125 @@
+/*
+ * An expression compares two items, left and right. It is a flat list of operations, each using
+ * only earlier ones, whose last is the result. An item is a row of 32-bit words.
+ */
+#ifndef GRAVANE_BASE_EXPRESSION_EXPRESSION_H
+#define GRAVANE_BASE_EXPRESSION_EXPRESSION_H
+
+#include "base/memory.h"
+#include "base/text.h"
+
+#include <gravane/core.h>
+
+#include <string.h>
+
+#define GVN_MOST_OPERATIONS 1024
+
+typedef enum gvn_opcode {
+    GVN_CONSTANT,
+    GVN_PARAMETER,
+    GVN_ADD,
+    GVN_MULTIPLY,
+    GVN_DIVIDE,
+    GVN_POWER,        /* a ^ b; b is uniform and positive. */
+    GVN_DECAY,        /* exp(-a b); a is not negative, and b is uniform and positive. */
+    GVN_LOG1P,        /* log(1 + a); a is not negative. */
+    GVN_INVERSE_ROOT, /* 1 / sqrt(a), or 0 if a is 0. */
+    GVN_DELTA,        /* 1 if the input is the same on both sides, and else a. */
+    GVN_DISTANCE,     /* The squared distance between the input's two sides. */
+    GVN_DOT,
+    GVN_LOOP, /* What follows, up to its GVN_MEAN, runs for each pair of the input's elements. */
+    GVN_MEAN, /* The mean of a over the loop that starts at b. */
+} gvn_opcode;
+
+typedef enum gvn_side {
+    GVN_LEFT,
+    GVN_RIGHT
+} gvn_side;
+
+/* The item, and within a loop the counter, that each of the two values of a comparison is from. */
+typedef struct gvn_sides {
+    gvn_side items[2];
+    gvn_side counters[2];
+} gvn_sides;
+
+typedef struct gvn_instruction {
+    gvn_opcode code;
+    int a, b;  /* Operands, or -1. */
+    int index; /* Of the input or the parameter. */
+    gvn_sides sides;
+    bool uniform; /* It depends on no item, so `value` is its result. */
+    double value;
+} gvn_instruction;
+
+typedef struct gvn_parameter {
+    double value, lowest, highest; /* The bounds of a fixed one equal its value. */
+} gvn_parameter;
+
+/* A feature, in the form that one kind of comparison needs. */
+typedef struct gvn_input {
+    int feature;
+    gvn_opcode use;      /* GVN_DELTA compares words; GVN_DISTANCE and GVN_DOT read floats. */
+    bool elementwise;    /* A list inside a loop: its length as an integer, then its elements. */
+    double finest_scale; /* The smallest length that its distances are measured against. */
+    /* Where it lies in an item, as set by whoever lays items out. */
+    int offset;
+    int width; /* Words in a value, or in one element. */
+    bool
+        split; /* Each float of the first half of the words has its rounding error in the second. */
+} gvn_input;
+
+typedef struct gvn_expression {
+    gvn_instruction *instructions;
+    gvn_parameter *parameters;
+    gvn_input *inputs;
+    int instruction_count, parameter_count, input_count;
+    int item_words; /* Set with the inputs' places. At least 1. */
+} gvn_expression;
+
+/* A name that an expression may use. */
+typedef struct gvn_feature_name {
+    const char *name;
+    bool list;
+} gvn_feature_name;
+
+/* Parses a base kernel. A syntax error or an unknown feature is reported with its column. */
+gvn_status gvn_expression_parse(const char *text, const gvn_feature_name *features,
+                                int feature_count, gvn_arena *arena, gvn_expression *expression,
+                                gvn_error *error);
+
+/* Computes the value of each uniform instruction from the parameters. */
+void gvn_expression_fold(gvn_expression *expression);
+
+/*
+ * What is certain of the result for all items: it lies between 0 and highest exp(-rate D^2), D
+ * being the distance in `input`. `highest` is infinite, and `rate` 0, where nothing is known.
+ */
+typedef struct gvn_envelope {
+    double highest, rate;
+    int input;
+} gvn_envelope;
+
+gvn_envelope gvn_expression_envelope(const gvn_expression *expression);
+
+/*
+ * Appends the body of a kernel function that returns the result as a float. It reads the words
+ * `left[]` and `right[]`, and the floats `constants[]` of gvn_expression_constants.
+ */
+void gvn_expression_print(const gvn_expression *expression, gvn_text *source);
+
+/* One float for each instruction, of which those of uniform ones matter. */
+void gvn_expression_constants(const gvn_expression *expression, float *constants);
+
+static inline float gvn_word_to_float(uint32_t word) {
+    float value;
+    memcpy(&value, &word, sizeof value);
+    return value;
+}
+
+static inline uint32_t gvn_float_to_word(float value) {
+    uint32_t word;
+    memcpy(&word, &value, sizeof word);
+    return word;
+}
+
+#endif

@@ -1,0 +1,193 @@
+#include "kernels/common/evaluate.h"
+
+#include <math.h>
+
+typedef struct strip {
+    const gvn_evaluator *evaluator;
+    gvn_items items;
+    const gvn_pairing *pairings;
+    int count;
+    int counters[2]; /* Of the loop that is running. */
+} strip;
+
+static void run(strip *self, int begin, int end);
+
+/* Comparisons */
+
+GVN_INLINE gvn_integers fetch(gvn_items items, int64_t words, gvn_pairing pairing, gvn_side side,
+                              int word) {
+    return side == GVN_LEFT ? gvn_splat_integer((int32_t)items.left[pairing.left * words + word])
+                            : items.right[pairing.right * words + word];
+}
+
+static int first_word(const strip *self, const gvn_instruction *instruction, int operand) {
+    const gvn_input *input = &self->evaluator->expression->inputs[instruction->index];
+    int element = self->counters[instruction->sides.counters[operand]];
+    return input->offset + (input->elementwise ? 1 + element * input->width : 0);
+}
+
+GVN_INLINE void compare_as(const strip *self, const gvn_instruction *instruction, gvn_opcode code,
+                           gvn_side first, gvn_side second, int width, bool split,
+                           gvn_floats *results) {
+    const gvn_items items = self->items;
+    const gvn_pairing *pairings = self->pairings;
+    const gvn_floats *unequal = self->evaluator->strips[GVN_MAX(instruction->a, 0)];
+    const int words = self->evaluator->expression->item_words, count = self->count;
+    const int from = first_word(self, instruction, 0), to = first_word(self, instruction, 1);
+    for (int index = 0; index < count; index++) {
+        gvn_pairing pairing = pairings[index];
+        gvn_integers differences = {0};
+        gvn_floats sum = {0};
+        for (int word = 0; word < width; word++) {
+            gvn_integers a = fetch(items, words, pairing, first, from + word);
+            gvn_integers b = fetch(items, words, pairing, second, to + word);
+            gvn_floats gap = (gvn_floats)a - (gvn_floats)b;
+            if (split)
+                gap += (gvn_floats)fetch(items, words, pairing, first, from + width + word) -
+                       (gvn_floats)fetch(items, words, pairing, second, to + width + word);
+            differences |= a ^ b;
+            sum += code == GVN_DOT ? (gvn_floats)a * (gvn_floats)b : gap * gap;
+        }
+        results[index] =
+            code == GVN_DELTA ? gvn_select(differences == 0, gvn_splat(1), unequal[index]) : sum;
+    }
+}
+
+GVN_INLINE void compare(const strip *self, const gvn_instruction *instruction, gvn_opcode code,
+                        gvn_floats *results) {
+    const gvn_input *input = &self->evaluator->expression->inputs[instruction->index];
+    const gvn_side *sides = instruction->sides.items;
+    if (sides[0] != GVN_LEFT || sides[1] != GVN_RIGHT || input->split)
+        compare_as(self, instruction, code, sides[0], sides[1], input->width >> input->split,
+                   input->split, results);
+    else if (input->width == 1)
+        compare_as(self, instruction, code, GVN_LEFT, GVN_RIGHT, 1, false, results);
+    else
+        compare_as(self, instruction, code, GVN_LEFT, GVN_RIGHT, input->width, false, results);
+}
+
+/* Convolutions */
+
+/* Gives the lengths of one operand's lists, and returns the longest. */
+static int list_lengths(const strip *self, const gvn_instruction *loop, int operand,
+                        gvn_integers *lengths) {
+    const gvn_expression *expression = self->evaluator->expression;
+    int longest = 0;
+    for (int index = 0; index < self->count; index++) {
+        lengths[index] = fetch(self->items, expression->item_words, self->pairings[index],
+                               loop->sides.items[operand], expression->inputs[loop->index].offset);
+        while (gvn_any(lengths[index] > longest))
+            longest++;
+    }
+    return longest;
+}
+
+/* Runs the loop that opens at `begin`, and returns the position of its mean. */
+static int convolve(strip *self, int begin) {
+    const gvn_instruction *instructions = self->evaluator->expression->instructions;
+    int end = begin;
+    while (instructions[end].code != GVN_MEAN)
+        end++;
+    gvn_integers first[GVN_STRIP], second[GVN_STRIP];
+    int first_count = list_lengths(self, &instructions[begin], 0, first);
+    int second_count = list_lengths(self, &instructions[begin], 1, second);
+    const gvn_floats *terms = self->evaluator->strips[instructions[end].a];
+    gvn_floats *sums = self->evaluator->strips[end];
+    const int count = self->count;
+    memset(sums, 0, (size_t)count * sizeof *sums);
+    for (int a = 0; a < first_count; a++)
+        for (int b = 0; b < second_count; b++) {
+            self->counters[0] = a;
+            self->counters[1] = b;
+            run(self, begin + 1, end);
+            for (int index = 0; index < count; index++)
+                sums[index] += gvn_select((a < first[index]) & (b < second[index]), terms[index],
+                                          gvn_splat(0));
+        }
+    for (int index = 0; index < count; index++) {
+        gvn_floats pairs = gvn_to_floats(first[index]) * gvn_to_floats(second[index]);
+        sums[index] = gvn_select((first[index] | second[index]) == 0, gvn_splat(1),
+                                 sums[index] / gvn_max(pairs, gvn_splat(1)));
+    }
+    return end;
+}
+
+/* Arithmetic */
+
+GVN_INLINE gvn_floats log_of_one_plus(gvn_floats x) {
+    x = gvn_min(x, gvn_splat(1e38F));
+    gvn_floats sum = 1.0F + x;
+    return gvn_log(sum) + (x - (sum - 1.0F)) / sum;
+}
+
+static void raise(const gvn_floats *bases, float exponent, int count, gvn_floats *results) {
+    const float sign = powf(-1, exponent); /* NaN unless the exponent is whole. */
+    for (int index = 0; index < count; index++) {
+        gvn_floats base = bases[index], size = gvn_max(base, -base);
+        gvn_floats power = gvn_exp2(gvn_log(size) * (exponent * (float)M_LOG2E));
+        power = gvn_select(base < 0, power * sign, power);
+        results[index] = gvn_select(size > 0, power, base); /* Keeps zero, and NaN. */
+    }
+}
+
+#define FOR_STRIP(value)                                                                           \
+    for (int index = 0; index < count; index++)                                                    \
+    results[index] = (value)
+
+static void calculate(gvn_opcode code, const gvn_floats *a, const gvn_floats *b, int count,
+                      gvn_floats *results) {
+    const float rate = b[0][0] * (float)-M_LOG2E;
+    switch (code) {
+    case GVN_ADD:
+        FOR_STRIP(a[index] + b[index]);
+        break;
+    case GVN_MULTIPLY:
+        FOR_STRIP(a[index] * b[index]);
+        break;
+    case GVN_DECAY:
+        FOR_STRIP(gvn_exp2(a[index] * rate));
+        break;
+    case GVN_LOG1P:
+        FOR_STRIP(log_of_one_plus(a[index]));
+        break;
+    case GVN_INVERSE_ROOT:
+        FOR_STRIP(gvn_select(a[index] == 0, a[index], 1.0F / gvn_root(a[index])));
+        break;
+    default: /* The parser divides only what is uniform. */
+        raise(a, b[0][0], count, results);
+    }
+}
+
+static void run(strip *self, int begin, int end) {
+    gvn_floats(*strips)[GVN_STRIP] = self->evaluator->strips;
+    for (int position = begin; position < end; position++) {
+        const gvn_instruction *instruction = &self->evaluator->expression->instructions[position];
+        if (instruction->uniform)
+            continue;
+        if (instruction->code == GVN_DELTA)
+            compare(self, instruction, GVN_DELTA, strips[position]);
+        else if (instruction->code == GVN_DISTANCE)
+            compare(self, instruction, GVN_DISTANCE, strips[position]);
+        else if (instruction->code == GVN_DOT)
+            compare(self, instruction, GVN_DOT, strips[position]);
+        else if (instruction->code == GVN_LOOP)
+            position = convolve(self, position);
+        else
+            calculate(instruction->code, strips[instruction->a],
+                      strips[instruction->b < 0 ? instruction->a : instruction->b], self->count,
+                      strips[position]);
+    }
+}
+
+void gvn_evaluator_start(const gvn_evaluator *evaluator, const float *constants) {
+    for (int position = 0; position < evaluator->expression->instruction_count; position++)
+        for (int index = 0; index < GVN_STRIP; index++)
+            evaluator->strips[position][index] = gvn_splat(constants[position]);
+}
+
+const gvn_floats *gvn_evaluate(const gvn_evaluator *evaluator, gvn_items items,
+                               const gvn_pairing *pairings, int count) {
+    strip self = {evaluator, items, pairings, count, {0, 0}};
+    run(&self, 0, evaluator->expression->instruction_count);
+    return evaluator->strips[evaluator->expression->instruction_count - 1];
+}

@@ -1,0 +1,171 @@
+/* The graph kernel's steps on the CPU: threads share out the panels of a range of pairs. */
+#include "base/error.h"
+#include "kernels/graph_kernel/cpu_solver.h"
+
+#include <omp.h>
+
+/* Beyond this, reading an edge kernel back from memory is no faster than evaluating it again. */
+#define MOST_COEFFICIENT_BYTES ((size_t)16 << 20)
+
+typedef struct plan {
+    gvn_gram_plan common;
+    gvn_rows *rows;
+    gvn_panel *panels;
+    int64_t panel_count;
+    int64_t *panel_of_column;
+    gvn_extents extents;
+    size_t solver_bytes;
+    int solver_count;
+    gvn_arena arena;
+} plan;
+
+static bool pack(plan *self) {
+    const gvn_pairs *pairs = &self->common.pairs;
+    if (!GVN_NEW(&self->arena, self->rows, pairs->row_count) ||
+        !GVN_NEW(&self->arena, self->panels, pairs->column_count) ||
+        !GVN_NEW(&self->arena, self->panel_of_column, pairs->column_count) ||
+        !gvn_group_panels(pairs, self->panels, &self->panel_count))
+        return false;
+    bool packed = true;
+#pragma omp parallel num_threads(self->common.device->threads) reduction(& : packed)
+    {
+#pragma omp for schedule(guided) nowait
+        for (int64_t index = self->panel_count - 1; index >= 0; index--) {
+            gvn_panel *panel = &self->panels[index];
+            packed &= gvn_pack_panel(panel, self->common.kernel);
+            for (int walk = 0; walk < panel->walk_count; walk++)
+                self->panel_of_column[panel->first_column + walk] = index;
+        }
+#pragma omp for schedule(guided)
+        for (int64_t row = pairs->row_count - 1; row >= 0; row--)
+            packed &= gvn_pack_rows(&self->rows[row], pairs->rows[row]);
+    }
+    return packed;
+}
+
+static void raise_to(size_t *extent, int64_t value) {
+    *extent = GVN_MAX(*extent, (size_t)value);
+}
+
+/* Returns the coefficients that would let every pair keep its edge kernels. */
+static size_t measure(plan *self) {
+    gvn_extents *extents = &self->extents;
+    size_t kinds = 0, blocks = 0, slots = 0, link_kinds = 0;
+    for (const gvn_rows *rows = self->rows; rows < self->rows + self->common.pairs.row_count;
+         rows++) {
+        raise_to(&extents->rows, rows->walk->node_count);
+        raise_to(&extents->node_kinds, rows->walk->node_kind_count);
+        raise_to(&extents->shared_runs, gvn_partial_rows(rows));
+        raise_to(&kinds, rows->walk->edge_kind_count);
+        raise_to(&blocks, gvn_divide_up(rows->run_count, GVN_LANES));
+    }
+    for (const gvn_panel *panel = self->panels; panel < self->panels + self->panel_count; panel++) {
+        raise_to(&extents->vectors, 2 * panel->chunk_count);
+        raise_to(&extents->transposed_vectors, panel->transposed ? 2 * panel->chunk_count : 0);
+        raise_to(&slots, panel->transposed ? 0 : panel->slots.count);
+        raise_to(&link_kinds, panel->links.kind_count);
+        for (int walk = 0; walk < panel->walk_count; walk++)
+            raise_to(&extents->batch, panel->walks[walk]->edge_kind_count);
+    }
+    extents->batch = GVN_MAX(extents->batch, GVN_MAX(slots, link_kinds));
+    return GVN_MAX(kinds * slots, blocks * (link_kinds + 1));
+}
+
+static size_t solver_bytes(plan *self, size_t coefficients) {
+    gvn_solver solver = {.kernel = self->common.kernel};
+    self->extents.coefficients = GVN_MAX(coefficients, GVN_BATCH + self->extents.batch);
+    return gvn_lay_out_solver(&solver, &self->extents, NULL);
+}
+
+/* Under a tight limit, edge kernels are kept less, and then threads are left idle. */
+static void fit_memory(plan *self) {
+    const gvn_device *device = self->common.device;
+    size_t wanted = GVN_MIN(measure(self), MOST_COEFFICIENT_BYTES / sizeof(gvn_floats));
+    size_t spare = gvn_device_spare_memory(device) / 8 * 7; /* The rest is for results. */
+    int64_t pair_count = gvn_first_pair(&self->common.pairs, self->common.pairs.row_count);
+    size_t threads = (size_t)GVN_MIN(device->threads, pair_count);
+    while (wanted > 0 && solver_bytes(self, wanted) > spare / threads)
+        wanted /= 2;
+    self->solver_bytes = solver_bytes(self, wanted);
+    self->solver_count = (int)GVN_MAX(GVN_MIN(threads, spare / self->solver_bytes), 1);
+    self->common.fewest_pairs = 8 * (int64_t)self->solver_count;
+}
+
+static gvn_status open_plan(gvn_device *device, const gvn_graph_kernel *kernel,
+                            const gvn_pairs *pairs, gvn_gram_plan **opened, gvn_error *error) {
+    plan *self = gvn_allocate(1, sizeof *self);
+    if (!self)
+        return GVN_OUT_OF_MEMORY(error);
+    self->common = (gvn_gram_plan){.device = device, .kernel = kernel, .pairs = *pairs};
+    *opened = &self->common;
+    if (!pack(self))
+        return GVN_OUT_OF_MEMORY(error);
+    fit_memory(self);
+    return GVN_OK;
+}
+
+static void close_plan(gvn_gram_plan *common) {
+    plan *self = (plan *)common;
+    for (int64_t row = 0; self->rows && row < common->pairs.row_count; row++)
+        gvn_arena_release(&self->rows[row].arena);
+    for (int64_t panel = 0; panel < self->panel_count; panel++)
+        gvn_arena_release(&self->panels[panel].arena);
+    gvn_arena_release(&self->arena);
+    gvn_free(self);
+}
+
+static size_t count_bytes(const gvn_gram_plan *common, gvn_range range) {
+    const plan *self = (const plan *)common;
+    return gvn_size_multiply(self->solver_bytes, (size_t)self->solver_count);
+}
+
+/* Solves each panel whose first pair within the range lies in the piece. */
+static void solve_piece(const plan *self, gvn_solver *solver, gvn_range range, gvn_range piece,
+                        float *results) {
+    const gvn_pairs *pairs = &self->common.pairs;
+    gvn_range rows = gvn_rows_of(pairs, piece);
+    for (int64_t row = rows.begin; row < rows.end; row++) {
+        gvn_range wanted = gvn_columns_of(pairs, range, row),
+                  own = gvn_columns_of(pairs, piece, row);
+        int64_t origin = gvn_pair_origin(pairs, row) - range.begin;
+        for (int64_t column = own.begin; column < own.end; column++) {
+            const gvn_panel *panel = &self->panels[self->panel_of_column[column]];
+            if (column != GVN_MAX(panel->first_column, wanted.begin))
+                continue;
+            gvn_floats values = gvn_solve_panel(solver, &self->rows[row], panel);
+            int64_t end = GVN_MIN(panel->first_column + panel->walk_count, wanted.end);
+            for (int64_t solved = column; solved < end; solved++)
+                results[origin + solved] = values[solved - panel->first_column];
+        }
+    }
+}
+
+static gvn_status solve(gvn_gram_plan *common, gvn_range range, float *results, gvn_error *error) {
+    const plan *self = (const plan *)common;
+    gvn_memory *scratch;
+    GVN_TRY(gvn_device_allocate(common->device, GVN_MEMORY_DEVICE, count_bytes(common, range),
+                                &scratch, error));
+    /* Pieces are small enough to balance the threads, and large enough not to contend. */
+    int64_t grain = (range.end - range.begin) / (256 * (int64_t)self->solver_count);
+    grain = GVN_MAX(GVN_MIN(grain, 256), 1);
+#pragma omp parallel num_threads(self->solver_count)
+    {
+        unsigned mode = gvn_flush_subnormals();
+        gvn_solver solver = {.kernel = common->kernel};
+        gvn_lay_out_solver(&solver, &self->extents,
+                           (char *)scratch->host +
+                               (size_t)omp_get_thread_num() * self->solver_bytes);
+        gvn_evaluator_start(&solver.node_evaluator, common->kernel->node.constants);
+        gvn_evaluator_start(&solver.edge_evaluator, common->kernel->edge.constants);
+#pragma omp for schedule(dynamic) nowait
+        for (int64_t begin = range.begin; begin < range.end; begin += grain)
+            solve_piece(self, &solver, range, (gvn_range){begin, GVN_MIN(begin + grain, range.end)},
+                        results);
+        gvn_restore_subnormals(mode);
+    }
+    gvn_device_free(common->device, scratch);
+    return GVN_OK;
+}
+
+const gvn_graph_kernel_ops GVN_VARIANT_OF(gvn_graph_kernel_cpu) = {open_plan, count_bytes, solve,
+                                                                   close_plan};

@@ -1,0 +1,109 @@
+/*
+ * How the CPU holds graphs. It solves one graph, whose nodes are rows, against a panel of graphs
+ * whose nodes lie side by side in the lanes. A vector of unknowns is [chunk][row][half], a chunk
+ * being two vectors of lanes, which is what one gvn_lookup can reach.
+ *
+ * N factors by the kinds of the row graph's edges. A run is a row seen through one kind: the
+ * panel's arcs, weighted by their edge kernel with that kind, applied along the row's lanes. The
+ * row graph's arcs then only add up runs.
+ */
+#ifndef GRAVANE_KERNELS_GRAPH_KERNEL_CPU_LAYOUT_H
+#define GRAVANE_KERNELS_GRAPH_KERNEL_CPU_LAYOUT_H
+
+#include "kernels/common/evaluate.h"
+#include "kernels/graph_kernel/ops.h"
+
+#define gvn_pack_rows GVN_VARIANT_OF(gvn_pack_rows)
+#define gvn_group_panels GVN_VARIANT_OF(gvn_group_panels)
+#define gvn_pack_panel GVN_VARIANT_OF(gvn_pack_panel)
+#define gvn_count_slots GVN_VARIANT_OF(gvn_count_slots)
+#define gvn_pack_slots GVN_VARIANT_OF(gvn_pack_slots)
+#define gvn_pack_links GVN_VARIANT_OF(gvn_pack_links)
+
+#define GVN_CHUNK (2 * GVN_LANES)
+
+typedef struct gvn_row_run {
+    int32_t source, kind;
+    /* Where runs are not shared, the one arc that this one serves. */
+    int32_t target;
+    float probability;
+} gvn_row_run;
+
+typedef struct gvn_term {
+    int32_t run;
+    float probability;
+} gvn_term;
+
+typedef struct gvn_rows {
+    const gvn_walk *walk;
+    /* By kind, an even number for each, padded in all to a multiple of GVN_LANES. */
+    gvn_row_run *runs;
+    int32_t *kind_offsets;
+    int32_t run_count;
+    /* One for each of the walk's arcs, or NULL where there are too many kinds to share runs. */
+    gvn_term *terms;
+    gvn_arena arena;
+} gvn_rows;
+
+/* The slots that bring one chunk's values to one vector of lanes. */
+typedef struct gvn_band {
+    int32_t chunk, first, count;
+} gvn_band;
+
+/* A panel's arcs as lookups. A slot gives each lane of a vector at most one of its arcs. */
+typedef struct gvn_slots {
+    int32_t *band_offsets; /* For each vector. */
+    gvn_band *bands;
+    gvn_integers *sources;     /* Lanes of the band's chunk. */
+    gvn_floats *probabilities; /* 0 in an empty lane. */
+    gvn_integers *items;
+    float *lowest, *highest; /* Bounds on the keys, which both rise within a band. */
+    int32_t count;
+} gvn_slots;
+
+typedef struct gvn_link {
+    int32_t low, high, kind;
+    float upward, downward; /* From low to high, and back. A self loop has only the first. */
+} gvn_link;
+
+/* A panel's edges as a list, for rows that are transposed into the lanes. */
+typedef struct gvn_links {
+    gvn_link *links; /* By kind. */
+    int32_t *kind_offsets;
+    uint32_t *items; /* Kinds rise with their key. */
+    int32_t kind_count;
+} gvn_links;
+
+typedef struct gvn_panel {
+    const gvn_walk *const *walks;
+    int walk_count; /* At most GVN_LANES: a solver keeps one scalar of each in a vector. */
+    int64_t first_column;
+    int32_t chunk_count;
+    int32_t *lanes[GVN_LANES]; /* Of each walk's nodes. */
+    /* For each vector. An empty lane belongs to the first walk, and has no degree. */
+    gvn_integers *owners, *nodes, *node_items;
+    gvn_floats *degrees, *occupied;
+    /* One of the two is filled, whichever is cheaper to apply. */
+    bool transposed;
+    gvn_slots slots;
+    gvn_links links;
+    gvn_arena arena;
+} gvn_panel;
+
+/* Those that return a bool return false if memory runs out. */
+
+bool gvn_pack_rows(gvn_rows *rows, const gvn_walk *walk);
+
+/* Reorders the columns so that each panel's follow one another, and sets only which those are. */
+bool gvn_group_panels(const gvn_pairs *pairs, gvn_panel *panels, int64_t *panel_count);
+bool gvn_pack_panel(gvn_panel *panel, const gvn_graph_kernel *kernel);
+
+/* Makes the bands, from which the cost of the slots is known before they are filled. */
+bool gvn_count_slots(gvn_panel *panel);
+bool gvn_pack_slots(gvn_panel *panel, const gvn_base_kernel *kernel);
+bool gvn_pack_links(gvn_panel *panel, const gvn_base_kernel *kernel);
+
+/* The same lane of a per-vector array, as a scalar. */
+#define GVN_LANE(vectors, lane) ((vectors)[(lane) / GVN_LANES][(lane) % GVN_LANES])
+
+#endif

@@ -1,0 +1,106 @@
+/* Grouping graphs into panels, and placing their nodes in the lanes. */
+#include "base/sort.h"
+#include "kernels/graph_kernel/cpu_layout.h"
+
+/* Enough lanes to hide the latency of a solver's sums, and few enough for the first cache. */
+#define PANEL_LANES 64
+
+/* The walks that are still free, by size. The columns come largest first. */
+typedef struct shelf {
+    int64_t next[PANEL_LANES], end[PANEL_LANES];
+} shelf;
+
+static int64_t take_largest(shelf *free, int64_t room) {
+    for (int64_t size = GVN_MIN(room, PANEL_LANES - 1); size > 0; size--)
+        if (free->next[size] < free->end[size])
+            return free->next[size]++;
+    return -1;
+}
+
+/* Lookups across chunks cost a dense graph double, so it gets a panel of its own chunks. */
+static int64_t panel_lanes(const gvn_walk *walk) {
+    bool dense = GVN_LOOKUP_COST < 1 && walk->arc_count > 6 * (int64_t)walk->node_count;
+    return gvn_round_up(GVN_MAX(walk->node_count, dense ? 1 : PANEL_LANES), GVN_CHUNK);
+}
+
+bool gvn_group_panels(const gvn_pairs *pairs, gvn_panel *panels, int64_t *panel_count) {
+    const gvn_walk **sorted = gvn_allocate((size_t)pairs->column_count, sizeof(gvn_walk *));
+    if (!sorted)
+        return false;
+    shelf free = {0};
+    int64_t large_count = 0, placed = 0;
+    for (int64_t column = pairs->column_count - 1; column >= 0; column--) {
+        int32_t size = (sorted[column] = pairs->columns[column])->node_count;
+        if (size >= PANEL_LANES) {
+            large_count++;
+            continue;
+        }
+        free.next[size] = column;
+        free.end[size] = GVN_MAX(free.end[size], column + 1);
+    }
+    /* A panel solves all its walks against a row, of which the diagonal wants one. */
+    int most_walks = pairs->shape == GVN_DIAGONAL ? 1 : GVN_LANES;
+    for (*panel_count = 0; placed < pairs->column_count; ++*panel_count) {
+        gvn_panel *panel = &panels[*panel_count];
+        *panel = (gvn_panel){.walks = pairs->columns + placed, .first_column = placed};
+        int64_t next = *panel_count < large_count ? *panel_count : take_largest(&free, PANEL_LANES);
+        for (int64_t room = panel_lanes(sorted[next]); next >= 0;) {
+            room -= (pairs->columns[placed++] = sorted[next])->node_count;
+            next = ++panel->walk_count < most_walks ? take_largest(&free, room) : -1;
+        }
+    }
+    gvn_free((void *)sorted);
+    return true;
+}
+
+static void place_node(gvn_panel *panel, const gvn_base_kernel *kernel, int owner, int32_t node,
+                       int32_t lane) {
+    const gvn_walk *walk = panel->walks[owner];
+    int64_t words = kernel->expression.item_words;
+    panel->lanes[owner][node] = lane;
+    GVN_LANE(panel->owners, lane) = owner;
+    GVN_LANE(panel->nodes, lane) = node;
+    GVN_LANE(panel->degrees, lane) = walk->degrees[node];
+    GVN_LANE(panel->occupied, lane) = 1;
+    gvn_place_item(panel->node_items + lane / GVN_LANES * words, lane % GVN_LANES,
+                   walk->node_items + walk->node_kinds[node] * words, (int)words);
+}
+
+static bool place_nodes(gvn_panel *panel, const gvn_base_kernel *kernel) {
+    int32_t lane_count = 0;
+    for (int owner = 0; owner < panel->walk_count; owner++) {
+        lane_count += panel->walks[owner]->node_count;
+        if (!GVN_NEW(&panel->arena, panel->lanes[owner], panel->walks[owner]->node_count))
+            return false;
+    }
+    panel->chunk_count = (int32_t)gvn_divide_up(lane_count, GVN_CHUNK);
+    int64_t vectors = 2 * panel->chunk_count;
+    if (!GVN_NEW(&panel->arena, panel->owners, vectors) ||
+        !GVN_NEW(&panel->arena, panel->nodes, vectors) ||
+        !GVN_NEW(&panel->arena, panel->degrees, vectors) ||
+        !GVN_NEW(&panel->arena, panel->occupied, vectors) ||
+        !GVN_NEW(&panel->arena, panel->node_items, vectors * kernel->expression.item_words))
+        return false;
+    int32_t lane = 0;
+    for (int owner = 0; owner < panel->walk_count; owner++)
+        for (int32_t node = 0; node < panel->walks[owner]->node_count; node++)
+            place_node(panel, kernel, owner, node, lane++);
+    return true;
+}
+
+/* Compares the rough cycles of one run by each route. */
+static bool transposing_is_cheaper(const gvn_panel *panel) {
+    int64_t vectors = 2 * panel->chunk_count, arcs = 0;
+    for (int owner = 0; owner < panel->walk_count; owner++)
+        arcs += panel->walks[owner]->arc_count;
+    double by_lookups = GVN_LOOKUP_COST * panel->slots.count + panel->slots.band_offsets[vectors];
+    return 7.0 * (double)vectors + 1.5 * (double)arcs / GVN_LANES < by_lookups;
+}
+
+bool gvn_pack_panel(gvn_panel *panel, const gvn_graph_kernel *kernel) {
+    if (!place_nodes(panel, &kernel->node) || !gvn_count_slots(panel))
+        return false;
+    panel->transposed = transposing_is_cheaper(panel);
+    return panel->transposed ? gvn_pack_links(panel, &kernel->edge)
+                             : gvn_pack_slots(panel, &kernel->edge);
+}

@@ -1,0 +1,128 @@
+/*
+ * Applying a panel's arcs to blocks of GVN_LANES runs that are transposed into the lanes. Its cost
+ * does not depend on where the arcs lead, and it needs no fast lookup.
+ */
+#include "kernels/graph_kernel/cpu_solver.h"
+
+/* The number of the panel's kinds whose key is below `bound`, or with `inclusive` not above. */
+static int32_t count_kinds(const gvn_solver *solver, float bound, bool inclusive) {
+    const gvn_links *links = &solver->panel->links;
+    int32_t low = 0, high = links->kind_count;
+    while (low < high) {
+        int32_t middle = low + (high - low) / 2;
+        float key = gvn_item_key(&solver->kernel->edge, links->items, middle);
+        if (key < bound || (inclusive && key == bound))
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* Writes the span of the panel's kinds that are within reach of a block, and their coefficients. */
+static void prepare(gvn_solver *solver, const gvn_row_run *runs, gvn_cursor *cursor) {
+    const gvn_base_kernel *kernel = &solver->kernel->edge;
+    const gvn_links *links = &solver->panel->links;
+    const uint32_t *items = solver->rows->walk->edge_items;
+    const int words = kernel->expression.item_words;
+    float lowest = gvn_item_key(kernel, items, runs[0].kind) - kernel->reach;
+    float highest = gvn_item_key(kernel, items, runs[GVN_LANES - 1].kind) + kernel->reach;
+    int32_t first = count_kinds(solver, lowest, false);
+    int32_t count = count_kinds(solver, highest, true) - first;
+    for (int lane = 0; lane < GVN_LANES; lane++)
+        gvn_place_item(solver->lane_items, lane, items + (int64_t)runs[lane].kind * words, words);
+    for (int32_t index = 0; index < count; index++)
+        solver->pairings[index] = (gvn_pairing){first + index, 0};
+    const gvn_floats one = gvn_splat(1);
+    int64_t failed = gvn_compare(solver, kernel, (gvn_items){links->items, solver->lane_items},
+                                 &one, count, cursor->coefficients);
+    if (failed >= 0)
+        gvn_note_failure(solver, GVN_EDGE_KERNEL_OUT_OF_RANGE,
+                         links->links[links->kind_offsets[first + failed / GVN_LANES]].low);
+    *cursor->spans++ = (gvn_band){.first = first, .count = count};
+    cursor->coefficients += count;
+}
+
+void gvn_start_transposed(gvn_solver *solver) {
+    const gvn_rows *rows = solver->rows;
+    size_t blocks = (size_t)gvn_divide_up(rows->run_count, GVN_LANES);
+    solver->cached = blocks * ((size_t)solver->panel->links.kind_count + 1) <= solver->capacity;
+    gvn_cursor cursor = {solver->coefficients, solver->spans};
+    for (int32_t run = 0; solver->cached && run < rows->run_count; run += GVN_LANES)
+        prepare(solver, rows->runs + run, &cursor);
+}
+
+static void gather(const gvn_solver *solver, const gvn_chunk *source, const gvn_row_run *runs) {
+    const int64_t row_count = solver->rows->walk->node_count;
+    const int32_t vector_count = 2 * solver->panel->chunk_count;
+    gvn_floats *gathered = solver->gathered, *scattered = solver->scattered;
+    for (int32_t vector = 0; vector < vector_count; vector++) {
+        const gvn_chunk *rows = source + vector / 2 * row_count;
+        gvn_floats block[GVN_LANES];
+        GVN_UNROLL
+        for (int lane = 0; lane < GVN_LANES; lane++)
+            block[lane] = rows[runs[lane].source][vector % 2];
+        gvn_transpose(block);
+        GVN_UNROLL
+        for (int lane = 0; lane < GVN_LANES; lane++) {
+            gathered[vector * GVN_LANES + lane] = block[lane];
+            scattered[vector * GVN_LANES + lane] = gvn_splat(0);
+        }
+    }
+}
+
+static void apply_links(const gvn_solver *solver, gvn_band span, const gvn_floats *coefficients) {
+    const gvn_links *links = &solver->panel->links;
+    const gvn_link *end = links->links + links->kind_offsets[span.first + span.count];
+    const gvn_floats *gathered = solver->gathered;
+    gvn_floats *scattered = solver->scattered;
+    for (const gvn_link *next = links->links + links->kind_offsets[span.first]; next < end;
+         next++) {
+        gvn_link link = *next;
+        gvn_floats coefficient = coefficients[link.kind - span.first];
+        scattered[link.low] += coefficient * link.upward * gathered[link.high];
+        scattered[link.high] += coefficient * link.downward * gathered[link.low];
+    }
+}
+
+GVN_INLINE void scatter(const gvn_solver *solver, int32_t first, bool shared) {
+    const gvn_row_run *runs = solver->rows->runs + first;
+    const int64_t row_count = gvn_partial_rows(solver->rows);
+    const int32_t vector_count = 2 * solver->panel->chunk_count;
+    for (int32_t vector = 0; vector < vector_count; vector++) {
+        gvn_chunk *rows = solver->partial + vector / 2 * row_count;
+        const gvn_floats *scattered = solver->scattered + vector * GVN_LANES;
+        gvn_floats block[GVN_LANES];
+        GVN_UNROLL
+        for (int lane = 0; lane < GVN_LANES; lane++)
+            block[lane] = scattered[lane];
+        gvn_transpose(block);
+        GVN_UNROLL
+        for (int lane = 0; lane < GVN_LANES; lane++)
+            if (shared)
+                rows[first + lane][vector % 2] = block[lane];
+            else
+                rows[runs[lane].target][vector % 2] += runs[lane].probability * block[lane];
+    }
+}
+
+void gvn_apply_transposed(gvn_solver *solver, const gvn_chunk *source) {
+    const gvn_rows *rows = solver->rows;
+    if (!rows->terms)
+        memset(solver->partial, 0,
+               (size_t)(solver->panel->chunk_count * gvn_partial_rows(rows)) * sizeof(gvn_chunk));
+    gvn_cursor cursor = {solver->coefficients, solver->spans};
+    for (int32_t run = 0; run < rows->run_count; run += GVN_LANES) {
+        gvn_cursor written = cursor;
+        if (!solver->cached)
+            prepare(solver, rows->runs + run, &written);
+        gather(solver, source, rows->runs + run);
+        apply_links(solver, *cursor.spans, cursor.coefficients);
+        if (rows->terms)
+            scatter(solver, run, true);
+        else
+            scatter(solver, run, false);
+        if (solver->cached)
+            cursor = (gvn_cursor){cursor.coefficients + cursor.spans->count, cursor.spans + 1};
+    }
+}

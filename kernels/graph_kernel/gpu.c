@@ -1,0 +1,266 @@
+/* The graph kernel's steps on CUDA and OpenCL: a launch for each size of pair in a range. */
+#include "base/error.h"
+#include "kernels/dialect/program.h"
+#include "kernels/graph_kernel/gpu_pack.h"
+#include "kernels/graph_kernel/gram.cl.h"
+
+/* The lanes that gram.cl asks to keep on each compute unit of a GPU. */
+#define RESIDENT_LANES 512
+#define MOST_TIERS 4
+
+/* Pairs of up to `capacity` unknowns, and more than those of the next tier. */
+typedef struct tier {
+    int64_t capacity;
+    int group_size;
+    bool fits; /* In registers and local memory. */
+} tier;
+
+typedef struct plan {
+    gvn_gram_plan common;
+    tier tiers[MOST_TIERS]; /* The largest first. */
+    int tier_count;
+    gvn_memory *words, *graphs, *constants, *scratch;
+} plan;
+
+/* One launch's share of a range. */
+typedef struct queue {
+    int32_t first_segment, segment_count, ticket_count;
+    int64_t most_unknowns;
+} queue;
+
+/* What a range uploads: a counter for each tier, and the segments of them all. */
+typedef struct schedule {
+    int32_t counters[MOST_TIERS];
+    gram_segment segments[];
+} schedule;
+
+static void choose_tiers(plan *self) {
+    const gvn_capabilities *device = &self->common.device->capabilities;
+    self->tiers[self->tier_count++] = (tier){INT64_MAX, GVN_MIN(device->largest_group, 256), false};
+    for (int lanes = 128; lanes >= 32; lanes /= 2) {
+        size_t local_bytes = (LOCAL_VECTORS * OWN_UNKNOWNS + 2) * sizeof(float) * (size_t)lanes;
+        if (lanes >= device->team_width && lanes <= device->largest_group &&
+            local_bytes <= device->local_memory)
+            self->tiers[self->tier_count++] = (tier){(int64_t)OWN_UNKNOWNS * lanes, lanes, true};
+    }
+}
+
+static int64_t count_unknowns(const gvn_pairs *pairs, int64_t row, int64_t column) {
+    return pairs->rows[row]->node_count * gvn_round_up(pairs->columns[column]->node_count, TILE);
+}
+
+static int64_t resident_groups(const plan *self, const tier *size) {
+    const gvn_device_info *device = &self->common.device->capabilities.info;
+    return (int64_t)device->compute_units *
+           (device->kind == GVN_DEVICE_CPU ? 1 : RESIDENT_LANES / size->group_size);
+}
+
+static int64_t group_floats(const plan *self, const tier *size, int64_t unknowns) {
+    return unknowns * (size->fits ? gvn_may_be_stiff(self->common.kernel) : SCRATCH_VECTORS);
+}
+
+/* Room for all the groups that can run at once, or for as many as leave room for results. */
+static gvn_status allocate_scratch(plan *self, gvn_error *error) {
+    const gvn_pairs *pairs = &self->common.pairs;
+    gvn_device *device = self->common.device;
+    const int64_t largest = count_unknowns(pairs, 0, 0);
+    if (largest > INT32_MAX / 2)
+        return GVN_FAIL(error, GVN_ERROR_UNSUPPORTED,
+                        "graphs of %d and %d nodes are too large a pair for %s; use the CPU",
+                        pairs->rows[0]->node_count, pairs->columns[0]->node_count,
+                        device->capabilities.info.name);
+    int64_t least = 1, wanted = 1, pair_count = gvn_first_pair(pairs, pairs->row_count);
+    for (int index = 0; index < self->tier_count; index++) {
+        const tier *size = &self->tiers[index];
+        if (index + 1 < self->tier_count && largest <= size[1].capacity)
+            continue;
+        int64_t floats = group_floats(self, size, GVN_MIN(largest, size->capacity));
+        least = GVN_MAX(least, floats);
+        wanted = GVN_MAX(wanted, floats * GVN_MIN(resident_groups(self, size), pair_count));
+    }
+    size_t room =
+        GVN_MIN(gvn_device_spare_memory(device) / 2, device->capabilities.largest_allocation);
+    size_t floats = GVN_MAX((size_t)least, GVN_MIN((size_t)wanted, room / sizeof(float)));
+    return gvn_device_allocate(device, GVN_MEMORY_DEVICE, floats * sizeof(float), &self->scratch,
+                               error);
+}
+
+static gvn_status upload(plan *self, gvn_arena *arena, gvn_error *error) {
+    const gvn_graph_kernel *kernel = self->common.kernel;
+    const gvn_pairs *pairs = &self->common.pairs;
+    gvn_device *device = self->common.device;
+    const size_t node_count = (size_t)kernel->node.expression.instruction_count;
+    const size_t edge_count = (size_t)kernel->edge.expression.instruction_count;
+    gvn_packed_graphs packed;
+    float *constants;
+    if (!gvn_pack_graphs(kernel, pairs, arena, &packed) ||
+        !GVN_NEW(arena, constants, node_count + edge_count))
+        return GVN_OUT_OF_MEMORY(error);
+    memcpy(constants, kernel->node.constants, node_count * sizeof *constants);
+    memcpy(constants + node_count, kernel->edge.constants, edge_count * sizeof *constants);
+    GVN_TRY(gvn_device_upload(device, packed.words, (size_t)packed.word_count * sizeof(uint32_t),
+                              &self->words, error));
+    GVN_TRY(gvn_device_upload(device, packed.graphs,
+                              (size_t)(pairs->row_count + pairs->column_count) * sizeof(gram_graph),
+                              &self->graphs, error));
+    return gvn_device_upload(device, constants, (node_count + edge_count) * sizeof *constants,
+                             &self->constants, error);
+}
+
+static gvn_status open_plan(gvn_device *device, const gvn_graph_kernel *kernel,
+                            const gvn_pairs *pairs, gvn_gram_plan **opened, gvn_error *error) {
+    plan *self = gvn_allocate(1, sizeof *self);
+    if (!self)
+        return GVN_OUT_OF_MEMORY(error);
+    self->common =
+        (gvn_gram_plan){device, kernel, *pairs, 4 * device->capabilities.info.compute_units};
+    *opened = &self->common;
+    choose_tiers(self);
+    gvn_arena arena = {0};
+    gvn_status status = upload(self, &arena, error);
+    gvn_arena_release(&arena);
+    return status == GVN_OK ? allocate_scratch(self, error) : status;
+}
+
+static void close_plan(gvn_gram_plan *common) {
+    plan *self = (plan *)common;
+    gvn_memory *held[] = {self->words, self->graphs, self->constants, self->scratch};
+    for (size_t index = 0; index < GVN_COUNT_OF(held); index++)
+        gvn_device_free(common->device, held[index]);
+    gvn_free(self);
+}
+
+static size_t schedule_bytes(const gvn_gram_plan *common, gvn_range range) {
+    gvn_range rows = gvn_rows_of(&common->pairs, range);
+    return gvn_reusable_size(sizeof(schedule) +
+                             (size_t)(rows.end - rows.begin) * MOST_TIERS * sizeof(gram_segment));
+}
+
+static size_t count_bytes(const gvn_gram_plan *common, gvn_range range) {
+    return schedule_bytes(common, range) + gvn_result_bytes(range);
+}
+
+/* The first of a row's columns whose pair has at most `capacity` unknowns. */
+static int64_t first_fitting(const gvn_pairs *pairs, int64_t row, gvn_range columns,
+                             int64_t capacity) {
+    while (columns.begin < columns.end) {
+        int64_t middle = columns.begin + (columns.end - columns.begin) / 2;
+        if (count_unknowns(pairs, row, middle) <= capacity)
+            columns.end = middle;
+        else
+            columns.begin = middle + 1;
+    }
+    return columns.begin;
+}
+
+static queue fill_queue(const plan *self, int index, gvn_range range, int32_t first_segment,
+                        gram_segment *segments) {
+    const gvn_pairs *pairs = &self->common.pairs;
+    const int64_t smaller = index + 1 < self->tier_count ? self->tiers[index + 1].capacity : 0;
+    const gvn_range rows = gvn_rows_of(pairs, range);
+    queue work = {.first_segment = first_segment};
+    for (int64_t row = rows.begin; row < rows.end; row++) {
+        gvn_range columns = gvn_columns_of(pairs, range, row);
+        int64_t begin = first_fitting(pairs, row, columns, self->tiers[index].capacity);
+        int64_t end = first_fitting(pairs, row, columns, smaller);
+        if (begin == end)
+            continue;
+        segments[first_segment + work.segment_count++] =
+            (gram_segment){work.ticket_count, (int32_t)row, (int32_t)begin,
+                           (int32_t)(gvn_pair_origin(pairs, row) + begin - range.begin)};
+        work.ticket_count += (int32_t)(end - begin);
+        work.most_unknowns = GVN_MAX(work.most_unknowns, count_unknowns(pairs, row, begin));
+    }
+    return work;
+}
+
+static void define_base_kernel(gvn_text *text, const char *name, const gvn_expression *expression) {
+    gvn_text_append(text, "#define %s_WORDS %d\n#define %s_CONSTANTS %d\n#define %s_KERNEL ", name,
+                    expression->item_words, name, expression->instruction_count, name);
+    gvn_expression_print(expression, text);
+    gvn_text_append(text, "\n");
+}
+
+static gvn_status build(const plan *self, const tier *size, const gvn_kernel **kernel,
+                        gvn_error *error) {
+    gvn_text generated = {0};
+    gvn_text_append(&generated, "#define FITS %d\n", size->fits);
+    define_base_kernel(&generated, "NODE", &self->common.kernel->node.expression);
+    define_base_kernel(&generated, "EDGE", &self->common.kernel->edge.expression);
+    gvn_kernel_text text = {gram_source, generated.characters, "gram", size->group_size};
+    gvn_status status = generated.failed
+                            ? GVN_OUT_OF_MEMORY(error)
+                            : gvn_kernel_build(self->common.device, &text, kernel, error);
+    gvn_text_release(&generated);
+    return status;
+}
+
+static gvn_status launch(const plan *self, int index, queue work, const gvn_memory *uploaded,
+                         const gvn_memory *results, gvn_error *error) {
+    const gvn_graph_kernel *settings = self->common.kernel;
+    const tier *size = &self->tiers[index];
+    const gvn_kernel *kernel;
+    GVN_TRY(build(self, size, &kernel, error));
+    gram_arguments arguments = {.vector_floats = work.most_unknowns,
+                                .group_floats = group_floats(self, size, work.most_unknowns),
+                                .ticket_count = work.ticket_count,
+                                .segment_count = work.segment_count,
+                                .lmin = settings->lmin,
+                                .iteration_limit = settings->iteration_limit,
+                                .check_edges = !settings->edge.bounded,
+                                .may_be_stiff = gvn_may_be_stiff(settings),
+                                .tolerance = settings->tolerance,
+                                .leak = (float)(settings->stop * (2 - settings->stop))};
+    int64_t groups = GVN_MIN(resident_groups(self, size), work.ticket_count);
+    if (arguments.group_floats > 0)
+        groups = GVN_MIN(groups,
+                         (int64_t)(self->scratch->bytes / sizeof(float)) / arguments.group_floats);
+    const gvn_address addresses[] = {
+        gvn_at(self->words, 0),
+        gvn_at(self->graphs, 0),
+        gvn_at(self->graphs, (size_t)self->common.pairs.row_count * sizeof(gram_graph)),
+        gvn_at(self->constants, 0),
+        gvn_at(uploaded, sizeof(schedule) + (size_t)work.first_segment * sizeof(gram_segment)),
+        gvn_at(uploaded, (size_t)index * sizeof(int32_t)),
+        gvn_at(self->scratch, 0),
+        gvn_at(results, 0),
+    };
+    gvn_launch grid = {groups,     size->group_size, addresses, GVN_COUNT_OF(addresses),
+                       &arguments, sizeof arguments};
+    return gvn_device_launch(self->common.device, kernel, &grid, error);
+}
+
+static gvn_status upload_schedule(const plan *self, gvn_range range, queue *queues,
+                                  gvn_memory **uploaded, gvn_error *error) {
+    const size_t bytes = schedule_bytes(&self->common, range);
+    schedule *work = gvn_allocate(bytes, 1);
+    if (!work)
+        return GVN_OUT_OF_MEMORY(error);
+    for (int32_t index = 0, used = 0; index < self->tier_count; index++) {
+        queues[index] = fill_queue(self, index, range, used, work->segments);
+        used += queues[index].segment_count;
+    }
+    gvn_status status = gvn_device_upload(self->common.device, work, bytes, uploaded, error);
+    gvn_free(work);
+    return status;
+}
+
+static gvn_status solve(gvn_gram_plan *common, gvn_range range, float *results, gvn_error *error) {
+    const plan *self = (const plan *)common;
+    gvn_device *device = common->device;
+    queue queues[MOST_TIERS];
+    gvn_memory *uploaded, *values;
+    GVN_TRY(upload_schedule(self, range, queues, &uploaded, error));
+    GVN_TRY(
+        gvn_device_allocate(device, GVN_MEMORY_DEVICE, gvn_result_bytes(range), &values, error));
+    for (int index = 0; index < self->tier_count; index++)
+        if (queues[index].ticket_count > 0)
+            GVN_TRY(launch(self, index, queues[index], uploaded, values, error));
+    GVN_TRY(gvn_device_get(device, results, gvn_at(values, 0),
+                           (size_t)(range.end - range.begin) * sizeof *results, error));
+    gvn_device_free(device, values);
+    gvn_device_free(device, uploaded);
+    return GVN_OK;
+}
+
+const gvn_graph_kernel_ops gvn_graph_kernel_gpu = {open_plan, count_bytes, solve, close_plan};

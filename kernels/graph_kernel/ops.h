@@ -1,0 +1,104 @@
+/*
+ * The contract between the graph kernel's logic and its solvers.
+ *
+ * With P the transition probabilities of a walk that stops with probability q, each pair solves
+ *
+ *     x = V + N x,    (N x)[i][k] = V[i][k] sum over j, l of P[i][j] P'[k][l] E[ij][kl] x[j][l]
+ *
+ * for K = sum of p[i] p'[k] x[i][k]. With lmin = 1 the first V becomes N V, which gives x - V
+ * without a subtraction. N is self-adjoint under the weights d[i] d'[k] / V[i][k], so conjugate
+ * gradients apply; in these variables they are the Jacobi-preconditioned ones of the usual form.
+ */
+#ifndef GRAVANE_KERNELS_GRAPH_KERNEL_OPS_H
+#define GRAVANE_KERNELS_GRAPH_KERNEL_OPS_H
+
+#include "backends/device.h"
+#include "base/expression/expression.h"
+#include "base/range.h"
+#include "kernels/graph_kernel/pairs.h"
+#include "kernels/graph_kernel/rules.h"
+
+typedef struct gvn_arc {
+    int32_t target, kind;
+    float probability;
+    int32_t reverse; /* The arc from the target back, which is of the same kind. */
+} gvn_arc;
+
+/*
+ * A graph as a random walk. A kind is a distinct item of a base kernel's expression. Each kind
+ * occurs, and a node's arcs are in the order of their kinds.
+ */
+typedef struct gvn_walk {
+    int32_t node_count, arc_count;
+    int32_t node_kind_count, edge_kind_count;
+    int32_t *arc_offsets;
+    gvn_arc *arcs;
+    int32_t *node_kinds;
+    uint32_t *node_items, *edge_items; /* Edge kinds rise with their key, if there is one. */
+    float *degrees;                    /* Relative to the largest of their component. */
+    float *starts;                     /* Relative to `start_scale`. */
+    float least_degree;
+    double start_scale;
+    int64_t position; /* In its set. */
+} gvn_walk;
+
+typedef struct gvn_base_kernel {
+    gvn_expression expression;
+    float *constants;
+    bool bounded; /* It is certain to lie between 0 and 1, and needs no check. */
+    /* It is negligible for items whose floats in the word `key` differ by more than `reach`. */
+    int key;     /* -1 if there is no such word. */
+    float reach; /* Infinite then. */
+} gvn_base_kernel;
+
+typedef struct gvn_graph_kernel {
+    gvn_base_kernel node, edge;
+    double stop;
+    float tolerance;
+    int lmin;
+    int iteration_limit; /* Of products with N, in one solve. */
+} gvn_graph_kernel;
+
+/* Whether a pair can be stiff: x never passes 1 / (q (2 - q)). */
+static inline bool gvn_may_be_stiff(const gvn_graph_kernel *kernel) {
+    return kernel->stop * (2 - kernel->stop) * GVN_STIFF_VALUE < 1;
+}
+
+static inline float gvn_item_key(const gvn_base_kernel *kernel, const uint32_t *items,
+                                 int64_t item) {
+    return kernel->key < 0
+               ? 0
+               : gvn_word_to_float(items[item * kernel->expression.item_words + kernel->key]);
+}
+
+/* One list of pairs on one device. A solver extends it with its own packing of the graphs. */
+typedef struct gvn_gram_plan {
+    gvn_device *device;
+    const gvn_graph_kernel *kernel;
+    gvn_pairs pairs;
+    int64_t fewest_pairs; /* That keep the device busy. */
+} gvn_gram_plan;
+
+typedef struct gvn_graph_kernel_ops {
+    /*
+     * Packs the graphs, which come largest first. It may reorder `pairs->columns`, and with them
+     * the rows where the two are one list. `close` follows whenever it has set `plan`.
+     */
+    gvn_status (*open)(gvn_device *device, const gvn_graph_kernel *kernel, const gvn_pairs *pairs,
+                       gvn_gram_plan **plan, gvn_error *error);
+    /* The device memory that `solve` allocates. */
+    size_t (*bytes)(const gvn_gram_plan *plan, gvn_range pairs);
+    /* Gives K over the two start scales for each pair, or one of the codes of rules.h. */
+    gvn_status (*solve)(gvn_gram_plan *plan, gvn_range pairs, float *results, gvn_error *error);
+    void (*close)(gvn_gram_plan *plan);
+} gvn_graph_kernel_ops;
+
+extern const gvn_graph_kernel_ops gvn_graph_kernel_gpu;
+GVN_DECLARE_CPU_BUILDS(gvn_graph_kernel_ops, gvn_graph_kernel_cpu);
+
+/* The size of a buffer for a range's results. */
+static inline size_t gvn_result_bytes(gvn_range pairs) {
+    return gvn_reusable_size((size_t)(pairs.end - pairs.begin) * sizeof(float));
+}
+
+#endif

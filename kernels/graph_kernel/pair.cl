@@ -1,0 +1,96 @@
+/*
+ * A pair as a work-group sees it. The generated text defines, for NODE and for EDGE, _KERNEL (a
+ * function's body), _WORDS and _CONSTANTS, and FITS: whether the vectors are in registers and local
+ * memory, and not in global scratch.
+ */
+#include "kernels/graph_kernel/layout.h"
+
+#if FITS
+#define SHARED LOCAL
+#define load_shared_float4 load_local_float4
+#define OWN_VECTOR(name) float name[OWN_UNKNOWNS]
+#define OWN(name) name[own]
+#define FOR_OWN(pair)                                                                              \
+    UNROLL for (int own = 0, index = group_lane(); own < OWN_UNKNOWNS;                             \
+                own++, index += GROUP_SIZE) if (index < (pair)->unknown_count)
+#else
+#define SHARED GLOBAL
+#define load_shared_float4 load_float4
+#define OWN_VECTOR(name) GLOBAL float *name
+#define OWN(name) name[index]
+#define FOR_OWN(pair)                                                                              \
+    for (int index = group_lane(); index < (pair)->unknown_count; index += GROUP_SIZE)
+#endif
+
+/* In a product, a lane has one column of every tile, and every so many rows. */
+#define ROWS_AT_ONCE (GROUP_SIZE / TILE)
+#define own_column() (group_lane() % TILE)
+#define FOR_OWN_ROWS(pair)                                                                         \
+    for (int row = group_lane() / TILE; row < (pair)->row_count; row += ROWS_AT_ONCE)
+
+typedef GLOBAL const uint32_t *words_pointer;
+
+typedef struct pair_state {
+    words_pointer row_nodes, arc_offsets, arcs, kinds;
+    words_pointer column_nodes, tile_offsets, tiles, entries;
+    int row_count, kind_count, column_count, entry_count;
+    int tile_rows, unknown_count;
+    bool factored, conjugate;
+    float edge_constants[EDGE_CONSTANTS];
+    SHARED float *direction, *product, *partial;
+    GLOBAL float *settled;
+    OWN_VECTOR(solution);
+    OWN_VECTOR(residual);
+    OWN_VECTOR(similarity);
+    OWN_VECTOR(weight);
+} pair_state;
+
+FUNCTION int unknown_at(const pair_state *pair, int row, int tile_column, int column) {
+    return (tile_column * pair->row_count + row) * TILE + column;
+}
+
+FUNCTION words_pointer node_at(words_pointer nodes, int node) {
+    return nodes + (int64_t)node * (NODE_ITEM + NODE_WORDS);
+}
+
+FUNCTION words_pointer entry_at(const pair_state *pair, int entry) {
+    return pair->entries + (int64_t)entry * (ENTRY_ITEM + EDGE_WORDS);
+}
+
+FUNCTION float node_kernel(words_pointer left, words_pointer right, GLOBAL const float *constants) {
+    NODE_KERNEL
+}
+
+/* An edge's item is held in registers if it is small. */
+#if EDGE_WORDS <= 4
+#define EDGE_SPACE
+
+typedef struct edge_item {
+    uint32_t words[EDGE_WORDS];
+} edge_item;
+
+FUNCTION edge_item load_item(words_pointer words) {
+    edge_item item;
+    UNROLL
+    for (int word = 0; word < EDGE_WORDS; word++)
+        item.words[word] = words[word];
+    return item;
+}
+#else
+#define EDGE_SPACE GLOBAL
+
+typedef struct edge_item {
+    words_pointer words;
+} edge_item;
+
+FUNCTION edge_item load_item(words_pointer words) {
+    edge_item item;
+    item.words = words;
+    return item;
+}
+#endif
+
+FUNCTION float edge_kernel(EDGE_SPACE const uint32_t *left, EDGE_SPACE const uint32_t *right,
+                           const float *constants) {
+    EDGE_KERNEL
+}

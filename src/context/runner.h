@@ -1,0 +1,26 @@
+/* The one place that cuts a job into ranges, within the memory limit, and reports on it. */
+#ifndef GRAVANE_SRC_CONTEXT_RUNNER_H
+#define GRAVANE_SRC_CONTEXT_RUNNER_H
+
+#include "base/range.h"
+#include "src/context/context.h"
+
+/* A job's result must not depend on where it is cut. */
+typedef struct gvn_job {
+    int64_t count;  /* Units of work. */
+    int64_t fewest; /* Fewer units would leave the device idle; only the memory limit cuts finer. */
+    int64_t most;   /* More would cost memory and gain nothing. */
+    double progress_begin, progress_end; /* The job's stretch of its operation's progress. */
+    void *state;
+    /* A rough count of the arithmetic in the units before this one, which may be `count`. */
+    double (*work_before)(void *state, int64_t unit);
+    /* The device memory that `step` allocates for a range. It grows with the range's end. */
+    size_t (*bytes)(void *state, gvn_range range);
+    /* Does the range's work, and frees what it allocated. */
+    gvn_status (*step)(void *state, gvn_range range, gvn_error *error);
+} gvn_job;
+
+/* Runs the ranges in order. A small job that fits is one range. */
+gvn_status gvn_run(const gvn_operation *operation, const gvn_job *job, gvn_error *error);
+
+#endif
