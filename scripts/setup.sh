@@ -77,7 +77,7 @@ configure() {
     }
 }
 
-# Builds these targets, or all. A log gets the compiler's messages without the progress.
+# Builds these targets. A log gets the compiler's messages without the progress.
 compile() {
     if [[ -t 1 ]]; then
         ninja -C "$build" "$@"

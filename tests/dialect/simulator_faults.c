@@ -4,6 +4,7 @@
 #include "tests/support/support.h"
 
 #include <math.h>
+#include <string.h>
 
 static void check_fault(void **state, const char *statements, const char *words) {
     gvn_error error;
@@ -84,6 +85,19 @@ static void a_launch_must_match_its_kernel(void **state) {
     ASSERT_FAILS(trial_run(*state, &run, &error), GVN_ERROR_DEVICE, "does not take 2 addresses");
 }
 
+#ifdef __SANITIZE_ADDRESS__
+/* The sanitizer ends the process, so this program runs itself on each of these. */
+static const char *self;
+
+static void overruns_are_caught(void **state) {
+    const char *output;
+    assert_int_not_equal(test_shell(&output, "'%s' 'data[1020 + lane] = 1.0f;' 2>&1", self), 0);
+    assert_non_null(strstr(output, "heap-buffer-overflow"));
+    assert_int_not_equal(test_shell(&output, "'%s' 'tile[lane + 1] = 1.0f;' 2>&1", self), 0);
+    assert_true(strstr(output, "out of bounds") || strstr(output, "global-buffer-overflow"));
+}
+#endif
+
 static int open_simulator(void **state) {
     *state = test_open("simulator:16", NULL);
     return 0;
@@ -94,8 +108,16 @@ static int close_simulator(void **state) {
     return 0;
 }
 
-int main(void) {
+int main(int count, char **words) {
+#ifdef __SANITIZE_ADDRESS__
+    self = words[0];
+    if (count == 2)
+        return (int)trial_statements(test_open("simulator:16", NULL), 1, words[1], NULL);
+#endif
     const struct CMUnitTest tests[] = {
+#ifdef __SANITIZE_ADDRESS__
+        cmocka_unit_test(overruns_are_caught),
+#endif
         cmocka_unit_test(sound_kernels_pass),
         cmocka_unit_test(divergence_is_caught),
         cmocka_unit_test(races_are_caught),
