@@ -1,0 +1,84 @@
+/* A command is one file that defines a `command`, and a row of the table in main.c. */
+#ifndef GRAVANE_CLI_COMMAND_H
+#define GRAVANE_CLI_COMMAND_H
+
+#include "bench/cases/support.h"
+#include "cli/options.h"
+
+#include <gravane/gravane.h>
+
+#include <cJSON.h>
+
+typedef enum phase {
+    PHASE_READ,
+    PHASE_COMPUTE,
+    PHASE_WRITE,
+    PHASES
+} phase;
+
+/* One run of a command: the common options, and what is set up and reported for it. */
+typedef struct invocation {
+    char **operands;
+    int operand_count;
+    const char *device; /* NULL unless it was named. */
+    const char *output_path;
+    int64_t threads;
+    size_t memory;
+    uint64_t seed;
+    bool json, quiet, verbose;
+
+    gvn_context *context;
+    gvn_output *output;
+    cJSON *results;   /* The command adds to this object. */
+    bool found_fault; /* A check failed: the results are printed, and then the error. */
+    gvn_error error;
+
+    gvn_report report; /* The latest, with the times and peak memory of all so far. */
+    phase phase;
+    double started, phase_started, seconds[PHASES];
+} invocation;
+
+typedef struct command {
+    const char *name;
+    const char *summary;
+    const char *usage;   /* What follows the name. */
+    const char *details; /* Whole lines for --help. */
+    const char *example;
+    const option *options;
+    int fewest_operands, most_operands;
+    bool needs_context; /* It is opened before `run`. */
+    bool needs_output;  /* Likewise, from -o. */
+    gvn_status (*run)(invocation *call);
+} command;
+
+extern const command check_command, demo_command, devices_command, gram_command;
+
+/* Sets up, runs the command, prints its JSON and cleans up. */
+gvn_status invocation_run(invocation *call, const command *chosen);
+
+/* Opens a context with the common options. */
+gvn_status invocation_open(invocation *call, const char *device, gvn_context **context);
+
+/* Counts the time from now on towards a phase. A command starts in PHASE_COMPUTE. */
+void invocation_enter(invocation *call, phase next);
+
+/* Takes note of where and how the latest operation on a context ran. */
+void invocation_record(invocation *call, gvn_context *context);
+
+/* Gives a host array, with a type and a shape, its memory, for free(). */
+gvn_status invocation_allocate(invocation *call, gvn_array *array);
+
+/* Writes the output, in PHASE_WRITE. */
+gvn_status invocation_write(invocation *call, const gvn_array *array);
+
+/* Prints for a person: not under --json or --quiet. */
+__attribute__((format(printf, 2, 3))) void say(const invocation *call, const char *format, ...);
+
+/* Prints the summary's lines on the device and the times. */
+void say_device(const invocation *call);
+void say_times(const invocation *call);
+
+/* Appends an empty object to a JSON array. */
+cJSON *json_append_object(cJSON *array);
+
+#endif

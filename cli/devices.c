@@ -1,0 +1,44 @@
+/* gravane devices */
+#include "cli/command.h"
+
+static void add_device(void *data, const gvn_device_info *device) {
+    static const char *const kinds[] = {[GVN_DEVICE_CPU] = "cpu",
+                                        [GVN_DEVICE_INTEGRATED_GPU] = "integrated gpu",
+                                        [GVN_DEVICE_DISCRETE_GPU] = "discrete gpu"};
+    invocation *call = data;
+    cJSON *entry = json_append_object(cJSON_GetObjectItem(call->results, "devices"));
+    cJSON_AddStringToObject(entry, "name", device->name);
+    cJSON_AddStringToObject(entry, "model", device->model);
+    cJSON_AddStringToObject(entry, "driver", device->driver);
+    cJSON_AddStringToObject(entry, "kind", kinds[device->kind]);
+    cJSON_AddNumberToObject(entry, "compute_units", device->compute_units);
+    cJSON_AddNumberToObject(entry, "memory", (double)device->memory);
+    cJSON_AddBoolToObject(entry, "float64", device->float64);
+    say(call, "%-10s%s\n%10s%s, %d compute unit%s, %.1f GiB%s; %s\n", device->name, device->model,
+        "", kinds[device->kind], device->compute_units, device->compute_units == 1 ? "" : "s",
+        (double)device->memory / 0x1p30, device->float64 ? "" : ", no float64", device->driver);
+}
+
+static void add_missing(void *data, const char *backend, const char *reason) {
+    invocation *call = data;
+    cJSON *entry = json_append_object(cJSON_GetObjectItem(call->results, "missing"));
+    cJSON_AddStringToObject(entry, "backend", backend);
+    cJSON_AddStringToObject(entry, "reason", reason);
+    say(call, "%-10snot available: %s\n", backend, reason);
+}
+
+static gvn_status run(invocation *call) {
+    cJSON_AddArrayToObject(call->results, "devices");
+    cJSON_AddArrayToObject(call->results, "missing");
+    gvn_list_devices(add_device, add_missing, call);
+    return GVN_OK;
+}
+
+const command devices_command = {
+    .name = "devices",
+    .summary = "list the devices, and why a back end has none",
+    .usage = "[options]",
+    .details = "Lists the names that --device takes, and why each missing back end is missing.\n",
+    .example = "gravane devices --json",
+    .run = run,
+};

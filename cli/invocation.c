@@ -1,0 +1,162 @@
+/* What every command shares: its context, output, times, summary and JSON. */
+#include "cli/command.h"
+#include "cli/terminal.h"
+
+#include <limits.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static void print_note(void *data, const char *message) {
+    (void)data;
+    progress_clear();
+    fprintf(stderr, "gravane: %s\n", message);
+}
+
+gvn_status invocation_open(invocation *call, const char *device, gvn_context **context) {
+    gvn_context_options options = GVN_CONTEXT_OPTIONS_INIT;
+    options.device = device;
+    options.threads = call->threads < INT_MAX ? (int)call->threads : INT_MAX;
+    options.memory_limit = call->memory;
+    options.progress = !call->quiet && isatty(STDERR_FILENO) ? progress_show : NULL;
+    options.log = call->verbose ? print_note : NULL;
+    return gvn_context_open(&options, context, &call->error);
+}
+
+void invocation_enter(invocation *call, phase next) {
+    double now = clock_seconds();
+    call->seconds[call->phase] += now - call->phase_started;
+    call->phase = next;
+    call->phase_started = now;
+}
+
+void invocation_record(invocation *call, gvn_context *context) {
+    gvn_report before = call->report;
+    call->report = gvn_context_report(context);
+    call->report.compile_seconds += before.compile_seconds;
+    call->report.transfer_seconds += before.transfer_seconds;
+    if (before.peak_memory > call->report.peak_memory)
+        call->report.peak_memory = before.peak_memory;
+    progress_clear();
+}
+
+gvn_status invocation_allocate(invocation *call, gvn_array *array) {
+    double bytes = (double)gvn_type_size(array->type);
+    for (int axis = 0; axis < array->rank; axis++)
+        bytes *= (double)array->shape[axis];
+    /* malloc may promise more than there is, and the process then be killed after hours of work. */
+    double installed = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+    bool fits = bytes < (double)PTRDIFF_MAX && (installed <= 0 || bytes < installed);
+    array->data = fits ? malloc((size_t)bytes) : NULL;
+    if (!array->data)
+        return FAIL(&call->error, GVN_ERROR_MEMORY,
+                    "too little host memory for the result, which takes %.3g GiB", bytes / 0x1p30);
+    return GVN_OK;
+}
+
+gvn_status invocation_write(invocation *call, const gvn_array *array) {
+    invocation_enter(call, PHASE_WRITE);
+    interrupt_removes(gvn_output_temporary_path(call->output));
+    gvn_status status = gvn_output_write(call->output, array, &call->error);
+    interrupt_removes(NULL);
+    invocation_enter(call, PHASE_WRITE);
+    cJSON_AddStringToObject(call->results, "output", call->output_path);
+    return status;
+}
+
+void say(const invocation *call, const char *format, ...) {
+    if (call->json || call->quiet)
+        return;
+    progress_clear();
+    va_list arguments;
+    va_start(arguments, format);
+    vprintf(format, arguments);
+    va_end(arguments);
+    fflush(stdout);
+}
+
+void say_device(const invocation *call) {
+    const gvn_report *report = &call->report;
+    say(call, "device   %s, %d thread%s", report->device, report->threads,
+        report->threads == 1 ? "" : "s");
+    if (report->passed_over[0])
+        say(call, " (no GPU: %s)", report->passed_over);
+    say(call, "\n");
+}
+
+void say_times(const invocation *call) {
+    say(call, "seconds  %.3f to read, %.3f to compute", call->seconds[PHASE_READ],
+        call->seconds[PHASE_COMPUTE]);
+    if (call->report.compile_seconds > 0)
+        say(call, " (%.3f of it to compile)", call->report.compile_seconds);
+    say(call, ", %.3f to write\n", call->seconds[PHASE_WRITE]);
+}
+
+cJSON *json_append_object(cJSON *array) {
+    cJSON *object = cJSON_CreateObject();
+    cJSON_AddItemToArray(array, object);
+    return object;
+}
+
+static void print_json(const invocation *call) {
+    const gvn_report *report = &call->report;
+    cJSON *root = cJSON_CreateObject();
+    if (!cJSON_HasObjectItem(call->results, "device"))
+        cJSON_AddStringToObject(root, "device", report->device[0] ? report->device : "cpu");
+    if (report->passed_over[0])
+        cJSON_AddStringToObject(root, "passed_over", report->passed_over);
+    if (report->device[0]) {
+        cJSON_AddNumberToObject(root, "threads", report->threads);
+        cJSON_AddNumberToObject(root, "peak_memory", (double)report->peak_memory);
+    }
+    cJSON *seconds = cJSON_AddObjectToObject(root, "seconds");
+    cJSON_AddNumberToObject(seconds, "read", call->seconds[PHASE_READ]);
+    cJSON_AddNumberToObject(seconds, "compute", call->seconds[PHASE_COMPUTE]);
+    cJSON_AddNumberToObject(seconds, "write", call->seconds[PHASE_WRITE]);
+    cJSON_AddNumberToObject(seconds, "compile", report->compile_seconds);
+    cJSON_AddNumberToObject(seconds, "transfer", report->transfer_seconds);
+    cJSON_AddNumberToObject(seconds, "total", clock_seconds() - call->started);
+    for (cJSON *item = call->results->child; item; item = item->next)
+        cJSON_AddItemReferenceToObject(root, item->string, item);
+    char *text = cJSON_PrintUnformatted(root);
+    puts(text);
+    cJSON_free(text);
+    cJSON_Delete(root);
+}
+
+/* cJSON would silently leave out what it has no memory for. */
+static void *allocate_or_exit(size_t bytes) {
+    void *memory = malloc(bytes);
+    if (!memory) {
+        fputs("gravane: out of host memory\n", stderr);
+        exit(EXIT_FAILURE);
+    }
+    return memory;
+}
+
+static gvn_status set_up_and_run(invocation *call, const command *chosen) {
+    if (chosen->needs_output)
+        TRY(gvn_output_open(call->output_path, &call->output, &call->error));
+    if (chosen->needs_context)
+        TRY(invocation_open(call, call->device, &call->context));
+    call->phase = PHASE_COMPUTE;
+    call->phase_started = clock_seconds();
+    TRY(chosen->run(call));
+    if (call->phase != PHASE_WRITE)
+        invocation_enter(call, call->phase);
+    if (call->json)
+        print_json(call);
+    return call->found_fault ? call->error.status : GVN_OK;
+}
+
+gvn_status invocation_run(invocation *call, const command *chosen) {
+    cJSON_InitHooks(&(cJSON_Hooks){allocate_or_exit, free});
+    call->started = clock_seconds();
+    call->results = cJSON_CreateObject();
+    gvn_status status = set_up_and_run(call, chosen);
+    progress_clear();
+    cJSON_Delete(call->results);
+    gvn_context_close(call->context);
+    gvn_output_close(call->output);
+    return status;
+}
