@@ -12,6 +12,12 @@ suites = {}
 suites += {'backends/device': {}}
 
 # Graphs, files and the command.
+suites += {'graph/arrays': {}}
+suites += {'graph/atoms': {'dependencies': cases}}
+suites += {'files/numbers': {'dependencies': cases}}
+foreach name : ['text', 'xyz', 'tu', 'output']
+  suites += {'files' / name: {'sources': 'files/scratch.c'}}
+endforeach
 
 # The graph kernel.
 

@@ -72,10 +72,25 @@ bool gvn_line_has_data(gvn_span line) {
     return at < line.end;
 }
 
+/* A remark after data starts with a # or % between blanks, so that "C#" and "#tag" stay text. */
+static gvn_span without_remark(gvn_span line) {
+    bool quoted = false;
+    for (const char *at = line.begin; at + 1 < line.end; at++) {
+        if (*at > '%')
+            continue;
+        quoted ^= *at == '"';
+        if ((*at == '#' || *at == '%') && !quoted && at > line.begin && is_blank(at[-1]) &&
+            is_blank(at[1]))
+            return (gvn_span){line.begin, at};
+    }
+    return line;
+}
+
 char gvn_line_separator(gvn_span line) {
+    line = without_remark(line);
     char separator = ' ';
     bool quoted = false;
-    for (const char *at = line.begin; at < line.end && (quoted || *at != '#'); at++) {
+    for (const char *at = line.begin; at < line.end; at++) {
         quoted ^= *at == '"';
         if (!quoted && *at == ';')
             return ';';
@@ -86,6 +101,7 @@ char gvn_line_separator(gvn_span line) {
 }
 
 gvn_row gvn_row_of(gvn_span line, char separator) {
+    line = without_remark(line);
     while (line.end > line.begin) {
         if (is_blank(line.end[-1]) || line.end[-1] == separator)
             line.end--;

@@ -48,7 +48,7 @@ typedef struct gvn_row {
     char separator;
 } gvn_row;
 
-/* Empty cells at the end of a line, which spreadsheets pad rows with, are no fields. */
+/* Drops what ends a line and is no field: a " # remark", and a spreadsheet's empty cells. */
 gvn_row gvn_row_of(gvn_span line, char separator);
 
 /* Takes the next field, without blanks or quotes around it. A quote within stays doubled. */

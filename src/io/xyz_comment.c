@@ -35,6 +35,14 @@ static gvn_span take_word(gvn_span *rest, char stop) {
     return (gvn_span){begin, at};
 }
 
+/* Tells "a= b=1", where a is empty, from "a= 1". */
+static bool starts_new_pair(gvn_span rest) {
+    if (rest.begin == rest.end || *rest.begin != ' ')
+        return false;
+    take_word(&rest, '=');
+    return rest.begin < rest.end && *rest.begin == '=';
+}
+
 static bool take_pair(gvn_span *rest, pair *next) {
     if (rest->begin == rest->end)
         return false;
@@ -42,7 +50,7 @@ static bool take_pair(gvn_span *rest, pair *next) {
     *rest = gvn_span_trim(*rest);
     if (rest->begin < rest->end && *rest->begin == '=') {
         rest->begin++;
-        next->value = take_word(rest, ' ');
+        next->value = starts_new_pair(*rest) ? (gvn_span){rest->begin, rest->begin} : take_word(rest, ' ');
     }
     return true;
 }
