@@ -62,7 +62,8 @@ static gvn_status check_replaceable(const gvn_output *output, gvn_error *error) 
     if (!S_ISREG(facts.st_mode))
         return GVN_FAIL(error, GVN_ERROR_FILE, "cannot write %s: it is %s", path,
                         S_ISDIR(facts.st_mode) ? "a directory" : "not a regular file");
-    return access(path, W_OK) == 0 ? GVN_OK : fail_to_write(output, errno, error);
+    bool writable = faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) == 0;
+    return writable ? GVN_OK : fail_to_write(output, errno, error);
 }
 
 static gvn_status choose_names(gvn_output *output, gvn_error *error) {

@@ -69,9 +69,10 @@ static gvn_status read_rows(gvn_source *source, gvn_table *table, gvn_error *err
     do
         GVN_TRY(gvn_source_data_line(source, &line, error));
     while (line.begin && is_heading(line) && ++headings < 8);
-    char separator = gvn_line_separator(line);
+    char separator = gvn_line_separator(gvn_line_without_remark(line));
     while (line.begin) {
-        GVN_TRY(read_row(source, gvn_row_of(line, separator), table, error));
+        gvn_row row = gvn_row_of(gvn_line_without_remark(line), separator);
+        GVN_TRY(read_row(source, row, table, error));
         GVN_TRY(gvn_source_data_line(source, &line, error));
     }
     if (table->rows == 0 && headings > 1)

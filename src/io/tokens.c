@@ -72,8 +72,7 @@ bool gvn_line_has_data(gvn_span line) {
     return at < line.end;
 }
 
-/* A remark after data starts with a # or % between blanks, so that "C#" and "#tag" stay text. */
-static gvn_span without_remark(gvn_span line) {
+gvn_span gvn_line_without_remark(gvn_span line) {
     bool quoted = false;
     for (const char *at = line.begin; at + 1 < line.end; at++) {
         if (*at > '%')
@@ -87,7 +86,6 @@ static gvn_span without_remark(gvn_span line) {
 }
 
 char gvn_line_separator(gvn_span line) {
-    line = without_remark(line);
     char separator = ' ';
     bool quoted = false;
     for (const char *at = line.begin; at < line.end; at++) {
@@ -101,7 +99,6 @@ char gvn_line_separator(gvn_span line) {
 }
 
 gvn_row gvn_row_of(gvn_span line, char separator) {
-    line = without_remark(line);
     while (line.end > line.begin) {
         if (is_blank(line.end[-1]) || line.end[-1] == separator)
             line.end--;

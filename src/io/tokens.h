@@ -39,6 +39,9 @@ bool gvn_take_line(gvn_span *text, gvn_span *line);
 /* False for a blank line, a row of empty cells, and a comment that starts with # or %. */
 bool gvn_line_has_data(gvn_span line);
 
+/* Cuts a line at a # or % between blanks. It is not for rows that may hold users' free text. */
+gvn_span gvn_line_without_remark(gvn_span line);
+
 /* What parts a line's fields: ';' or else ',' if it has one outside quotes; ' ' for any blanks. */
 char gvn_line_separator(gvn_span line);
 
@@ -48,7 +51,7 @@ typedef struct gvn_row {
     char separator;
 } gvn_row;
 
-/* Drops what ends a line and is no field: a " # remark", and a spreadsheet's empty cells. */
+/* Empty cells at the end of a line, which spreadsheets pad rows with, are no fields. */
 gvn_row gvn_row_of(gvn_span line, char separator);
 
 /* Takes the next field, without blanks or quotes around it. A quote within stays doubled. */

@@ -21,7 +21,7 @@ typedef struct reader {
 /* A remark may follow the count. A number may not: that is an atom, given by atomic number. */
 static gvn_status read_count(const gvn_source *source, gvn_span line, bool first_frame,
                              int64_t *count, gvn_error *error) {
-    gvn_row row = gvn_row_of(line, gvn_line_separator(line));
+    gvn_row row = gvn_row_of(line, gvn_line_separator(gvn_line_without_remark(line)));
     gvn_span field;
     double number;
     if (!gvn_take_field(&row, &field) || !gvn_field_integer(field, row.separator, count) ||
@@ -83,7 +83,7 @@ static gvn_status read_atoms(reader *self, const gvn_xyz_comment *layout, int64_
                                  " atoms that line %" PRId64 " announces",
                                  index, count, count_line);
         if (index == 0)
-            separator = gvn_line_separator(line);
+            separator = gvn_line_separator(gvn_line_without_remark(line));
         if (!gvn_reserve(&self->atoms, &self->capacity, (size_t)index + 1, sizeof(atom)))
             return GVN_OUT_OF_MEMORY(error);
         GVN_TRY(read_atom(&self->source, gvn_row_of(line, separator), layout, &self->atoms[index],

@@ -50,7 +50,8 @@ static bool take_pair(gvn_span *rest, pair *next) {
     *rest = gvn_span_trim(*rest);
     if (rest->begin < rest->end && *rest->begin == '=') {
         rest->begin++;
-        next->value = starts_new_pair(*rest) ? (gvn_span){rest->begin, rest->begin} : take_word(rest, ' ');
+        next->value =
+            starts_new_pair(*rest) ? (gvn_span){rest->begin, rest->begin} : take_word(rest, ' ');
     }
     return true;
 }

@@ -1,6 +1,6 @@
 /* Reading and writing numbers, against the C library. */
-#include "base/number.h"
 #include "base/memory.h"
+#include "base/number.h"
 #include "bench/cases/random_graphs.h"
 #include "src/io/number_text.h"
 #include "tests/support/support.h"

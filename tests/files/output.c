@@ -74,9 +74,9 @@ static void refuses_before_the_work(void **state) {
 static void refuses_a_read_only_file(void **state) {
     (void)state;
     scratch_write("a.csv", "older");
-    assert_int_equal(chmod("a.csv", 0400), 0);
+    assert_int_equal(chmod("a.csv", 0444), 0);
     if (geteuid() == 0)
-        skip();
+        skip(); /* Root may write any file. */
     ASSERT_FAILS(save("a.csv", gvn_vector(numbers, GVN_FLOAT64, 1)), GVN_ERROR_FILE, "denied");
 }
 

@@ -13,7 +13,7 @@ static gvn_error error;
 /* `expected` has each field in brackets. */
 static void assert_fields(const char *text, const char *expected) {
     char found[200] = "";
-    gvn_span line = gvn_span_of(text), field;
+    gvn_span line = gvn_line_without_remark(gvn_span_of(text)), field;
     for (gvn_row row = gvn_row_of(line, gvn_line_separator(line)); gvn_take_field(&row, &field);)
         snprintf(found + strlen(found), sizeof found - strlen(found), "[%.*s]", GVN_EXCERPT(field));
     assert_string_equal(found, expected);
@@ -99,7 +99,8 @@ static void reads_across_chunks(void **state) {
 static void names_other_encodings(void **state) {
     (void)state;
     scratch_write("latin", "fine\nÅ\ncaf\xE9 noir\n");
-    ASSERT_FAILS(list_lines("latin", NULL), GVN_ERROR_INPUT, "latin, line 3: the text is not UTF-8");
+    ASSERT_FAILS(list_lines("latin", NULL), GVN_ERROR_INPUT,
+                 "latin, line 3: the text is not UTF-8");
     scratch_write("cut", "caf\xC3");
     ASSERT_FAILS(list_lines("cut", NULL), GVN_ERROR_INPUT, "not UTF-8");
     scratch_write_bytes("wide", (char[]){'\xFF', '\xFE', '3', 0, '\n', 0}, 6);

@@ -58,7 +58,7 @@ static void reads_nodes_edges_and_features(void **state) {
 static void reads_every_spelling_alike(void **state) {
     (void)state;
     static const char *const parts[][2] = {
-        {"S_A.txt", "1 2\n2\t1\n\n6 3\n# more\n2 4\n4 2"},
+        {"S_A.txt", "1 2 # first, of five\n2\t1\n\n6 3\n# more\n2 4\n4 2"},
         {"S_A.txt", "\xEF\xBB\xBFMy edges\r\n\r\nfrom,to\r\n\"1\",\"2\"\r\n2,1\r\n6,3\r\n,\r\n"
                     "2,4\r\n4.0,+2\r\n"},
         {"S_node_attributes.txt", "x;y\n0,5;1\n1,5;2\n2,5;3\n3,5;4\n4,5;5\n5,5;6;\n"},

@@ -43,7 +43,7 @@ static void reads_every_spelling_alike(void **state) {
         "# made by hand\n\n2 atoms\nit's \"odd = \n17 0 0 0\n\n% here\n1 +1.25 -0.5 1D-3\n",
         "2,,,\ntitle,,,\n\"cl\",0,0,0\n,,,\nD, 1.25, -0.5, \"0.001\"\n",
         "2;;;\n;;;\nCl1;0;0;0\nH2;1,25;-0,5;0,001\n",
-        "2\n\nCl 0 0 0 -0.2 more\nH 1.25 -0.5 0.001 0.2\n",
+        "2\n\nCl 0 0 0 -0.2 # so, more\nH 1.25 -0.5 0.001 0.2\n",
         "2\nProperties=id:I:1:forces:R:3:pos:R:3:species:S:1\n"
         "1 9 9 9 0 0 0 Cl\n2 9 9 9 1.25 -0.5 0.001 H\n",
         "2\nnote=\"no \\\" Lattice=1\" properties = \"pos:R:3:Z:I:1\"\n0 0 0 17\n1.25 -0.5 0.001 1",

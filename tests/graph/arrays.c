@@ -13,10 +13,8 @@ static gvn_error error;
 #define ADD(...)                                                                                   \
     gvn_graphs_add(graphs, &(gvn_graph_arrays){.size = sizeof(gvn_graph_arrays), __VA_ARGS__},     \
                    &error)
-#define ON_NODES(...)                                                                              \
-    .node_features = &(gvn_feature){.name = __VA_ARGS__}, .node_feature_count = 1
-#define ON_EDGES(...)                                                                              \
-    .edge_features = &(gvn_feature){.name = __VA_ARGS__}, .edge_feature_count = 1
+#define ON_NODES(...) .node_features = &(gvn_feature){.name = __VA_ARGS__}, .node_feature_count = 1
+#define ON_EDGES(...) .edge_features = &(gvn_feature){.name = __VA_ARGS__}, .edge_feature_count = 1
 #define ASSERT_VALUES(found, ...)                                                                  \
     assert_memory_equal(found, ((double[]){__VA_ARGS__}), sizeof((double[]){__VA_ARGS__}))
 

@@ -6,7 +6,9 @@
 
 #include <string.h>
 
-enum { MANY = 400 };
+enum {
+    MANY = 400
+};
 
 static gvn_error error;
 static int32_t elements[MANY];

@@ -1,0 +1,256 @@
+#!/usr/bin/env python3
+"""The gravane command as its users meet it. $GRAVANE_COMMAND is the program."""
+
+import array
+import ast
+import gzip
+import json
+import os
+import pty
+import resource
+import select
+import signal
+import subprocess
+import tempfile
+import time
+import unittest
+from pathlib import Path
+
+COMMAND = os.path.abspath(os.environ["GRAVANE_COMMAND"])
+COMMANDS = ["gram", "devices", "check", "demo"]
+MOLECULES = """3
+water "β"
+O 0 0 0
+H 0.96 0 0
+H -0.24 0.93 0
+2
+name=CO
+C 0 0 0
+O 1.13 0 0
+1
+
+Ar 0 0 0
+"""
+UNLABELLED = ["--node", "constant(1)", "--edge=constant(1)", "--stop", "0.5"]
+
+
+def load_npy(path):
+    data = Path(path).read_bytes()
+    end = 10 + int.from_bytes(data[8:10], "little")
+    header = ast.literal_eval(data[10:end].decode())
+    values = array.array({"f8": "d", "f4": "f"}[header["descr"][1:]], data[end:])
+    return header["shape"], list(values)
+
+
+class Case(unittest.TestCase):
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.addCleanup(os.chdir, os.getcwd())
+        os.chdir(folder.name)
+        Path("in.xyz").write_text(MOLECULES, encoding="utf-8")
+
+    def call(self, *arguments, status=0, **options):
+        done = subprocess.run(
+            [COMMAND, *arguments], capture_output=True, encoding="utf-8", check=False, **options
+        )
+        self.assertEqual(done.returncode, status, f"{arguments}: {done.stderr}")
+        return done
+
+    def json(self, *arguments):
+        result = json.loads(self.call(*arguments, "--json").stdout)
+        self.assertLessEqual({"read", "compute", "write"}, set(result["seconds"]))
+        self.assertTrue(result["device"])
+        return result
+
+    def assert_fails(self, status, words, *arguments, **options):
+        done = self.call(*arguments, status=status, **options)
+        self.assertEqual(done.stdout, "")
+        self.assertEqual(done.stderr.count("\n"), 1, done.stderr)
+        self.assertIn(words, done.stderr)
+
+    def assert_close(self, found, expected):
+        self.assertEqual(len(found), len(expected))
+        for one, other in zip(found, expected):
+            self.assertAlmostEqual(one, other, delta=1e-5 * other)
+
+
+class Conventions(Case):
+    def test_help_and_version(self):
+        self.assertRegex(self.call("--version").stdout, r"^gravane \d+\.\d+\.\d+\n$")
+        overview = self.call("help").stdout
+        self.assertEqual(self.call(status=2).stderr, overview)
+        for name in COMMANDS:
+            self.assertIn(f"\n  {name} ", overview)
+            text = self.call(name, "--help").stdout
+            self.assertIn(f"Example:\n  gravane {name}", text)
+            self.assertEqual(self.call("help", name).stdout, text)
+
+    def test_wrong_calls(self):
+        self.assert_fails(2, "unknown command 'grm'", "grm")
+        self.assert_fails(2, "the input is missing", "gram", "-o", "K.npy")
+        self.assert_fails(2, "-o FILE is missing", "gram", "in.xyz")
+        self.assert_fails(2, "no case has", "check", "--filter", "nothing")
+        for words, *more in [
+            ("unknown option '--norm'", "--norm"),
+            ("--stop needs a value", "--stop"),
+            ("--node needs a value", "--node", "--json"),
+            ("takes a number", "--stop", "nan"),
+            ("stop", "--stop", "1.5"),
+            ("takes 0|1", "--lmin", "2"),
+            ("takes gaussian|tent", "--adjacency", "bonds"),
+            ("whole number", "--limit", "0"),
+            ("whole number", "--threads", "-1"),
+            ("whole number", "--seed", "-1"),
+            ("such as 64M", "--memory", "64X"),
+            ("takes no value", "--normalize=no"),
+            ("unexpected argument 'c'", "b", "c"),
+            ("one set", "in.xyz", "--diagonal"),
+            ("end it in .npy", "-o", "K.txt"),
+            ("column 16", "--node", "delta(element, )"),
+            ("abacus", "--device", "abacus"),
+        ]:
+            self.assert_fails(2, words, "gram", "in.xyz", "-o", "K.npy", *more)
+        self.assertEqual(os.listdir(), ["in.xyz"])
+
+    def test_failures_leave_the_older_output(self):
+        Path("K.npy").write_text("older")
+        Path("cut.xyz.gz").write_bytes(gzip.compress(MOLECULES.encode())[:-9])
+        Path("short.xyz").write_text("3\n\nC 0 0 0\n")
+        for words, *more in [
+            ("absent.xyz: No such file", "absent.xyz"),
+            ("truncated", "cut.xyz.gz", "--limit", "1"),
+            ("short.xyz, line 3", "in.xyz", "short.xyz", "--json"),
+            ("cuda:63", "in.xyz", "--device", "cuda:63"),
+            ("memory", "in.xyz", "--memory", "16"),
+            ("cannot write no/K.npy", "absent.xyz", "-o", "no/K.npy"),
+        ]:
+            self.assert_fails(1, words, "gram", "-o", "K.npy", *more)
+
+        def fill_disk():
+            resource.setrlimit(resource.RLIMIT_FSIZE, (150, 150))
+
+        arguments = ["gram", "in.xyz", "-oK.npy", "--device", "cpu"]
+        self.assert_fails(1, "cannot write K.npy", *arguments, preexec_fn=fill_disk)
+        self.assertEqual(Path("K.npy").read_text(), "older")
+        self.assertEqual(len(os.listdir()), 4)
+
+
+class Gram(Case):
+    def test_closed_form_in_each_format(self):
+        arguments = ["gram", "in.xyz", "--limit", "2", *UNLABELLED]
+        expected = [count / 0.75 for count in (9, 6, 6, 4)]
+        done = self.call(*arguments, "-o", "K.npy", "--quiet", "--memory", "0.5GiB")
+        self.assertEqual(done.stdout + done.stderr, "")
+        shape, values = load_npy("K.npy")
+        self.assertEqual(shape, (2, 2))
+        self.assert_close(values, expected)
+        self.call(*arguments, "-o", "K.csv")
+        rows = [line.split(",") for line in Path("K.csv").read_text().splitlines()]
+        self.assertEqual([[float(cell) for cell in row] for row in rows], [values[:2], values[2:]])
+        self.call(*arguments, "-o", "K.npy", "--diagonal", "--float32", "--lmin", "1")
+        self.assertEqual(Path("K.npy").stat().st_size, 128 + 2 * 4)
+        self.assert_close(load_npy("K.npy")[1], [9 / 0.75 - 9, 4 / 0.75 - 4])
+
+    def test_summary_names_device_and_kernel(self):
+        done = self.call("gram", "in.xyz", "-o", "K.npy", "--device", "cpu", "--threads", "1")
+        self.assertEqual(done.stderr, "")
+        self.assertIn("cpu, 1 thread", done.stdout)
+        self.assertIn("--node 'delta(element, 0.3)'", done.stdout)
+
+    def test_two_sets_in_json(self):
+        Path("one.xyz").write_text("2\n\nO 0 0 5\nC 0 1.13 5\n")
+        result = self.json("gram", "in.xyz", "one.xyz", "-o", "K.npy", "--normalize")
+        self.assertEqual((result["shape"], result["pairs"]), ([3, 1], 3))
+        self.assertEqual((result["ids"], result["column_ids"]), (['water "β"', "2", "3"], ["1"]))
+        self.assertEqual(result["kernel"]["stop"], 0.2)
+        water, monoxide, _ = load_npy("K.npy")[1]
+        self.assert_close([monoxide], [1])
+        self.assertLess(water, 0.9)
+
+    def test_adjacency_is_for_atoms(self):
+        results = []
+        for rule in ["gaussian", "tent"]:
+            self.call("gram", "in.xyz", "-o", "K.npy", "--adjacency", rule)
+            results.append(load_npy("K.npy")[1][0])
+        self.assertGreater(abs(results[0] / results[1] - 1), 1e-3)
+        Path("S_A.txt").write_text("1, 2\n")
+        Path("S_graph_indicator.txt").write_text("1\n1\n")
+        self.assertIn("delta(degree", self.json("gram", ".", "-o", "K.npy")["kernel"]["node"])
+        self.assert_fails(2, "is for atoms", "gram", ".", "-o", "K.npy", "--adjacency", "tent")
+
+
+class Interrupts(Case):
+    def start(self, *arguments, **options):
+        process = subprocess.Popen(
+            [COMMAND, "gram", "many.xyz", "--device", "cpu", "--threads", "1", *arguments],
+            stdout=subprocess.DEVNULL,
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+            **options,
+        )
+        self.addCleanup(process.wait)
+        self.addCleanup(process.kill)
+        return process
+
+    def assert_ends_tidily(self, process, number, output):
+        process.send_signal(number)
+        self.assertEqual(process.wait(60), -number)
+        self.assertEqual(Path(output).read_text(), "older")
+        self.assertEqual(sorted(os.listdir()), [output, "in.xyz", "many.xyz"])
+
+    def test_progress_on_a_terminal_and_ctrl_c(self):
+        atoms = "".join(f"C {index % 4} {index // 4 * 1.1} 0\n" for index in range(24))
+        Path("many.xyz").write_text(f"24\n\n{atoms}" * 3000)
+        Path("K.npy").write_text("older")
+        ours, theirs = pty.openpty()
+        self.addCleanup(os.close, ours)
+        process = self.start("-o", "K.npy", stderr=theirs)
+        os.close(theirs)
+        shown = b""
+        while b" left" not in shown:
+            self.assertTrue(select.select([ours], [], [], 120)[0])
+            shown += os.read(ours, 4096)
+        self.assertRegex(shown, rb"\[[#.]+\] +\d+%")
+        self.assert_ends_tidily(process, signal.SIGINT, "K.npy")
+
+    def test_sigterm_while_writing(self):
+        Path("many.xyz").write_text("".join(f"2\n\nC 0 0 0\nO {n}e-3 0 0\n" for n in range(900)))
+        Path("K.csv.gz").write_text("older")
+        process = self.start("-o", "K.csv.gz")
+        while not self.is_writing():
+            self.assertIsNone(process.poll())
+            time.sleep(0.001)
+        self.assert_ends_tidily(process, signal.SIGTERM, "K.csv.gz")
+
+    def is_writing(self):
+        try:
+            return any(path.stat().st_size > 1 for path in Path().glob(".gravane-*"))
+        except FileNotFoundError:
+            return False
+
+
+class OtherCommands(Case):
+    def test_devices(self):
+        result = self.json("devices")
+        self.assertEqual(result["devices"][0]["name"], "cpu")
+        present = {device["name"].split(":")[0] for device in result["devices"]}
+        missing = {entry["backend"] for entry in result["missing"] if entry["reason"]}
+        self.assertEqual(present ^ missing, {"cpu", "cuda", "opencl"})
+
+    def test_check(self):
+        result = self.json("check", "--device", "cpu,cpu:baseline", "--small", "--filter", "lmin")
+        self.assertEqual((result["passed"], result["failed"]), (2, 0))
+        self.assertEqual([row["device"] for row in result["results"]], ["cpu", "cpu:baseline"])
+        done = self.call("check", "--device=cpu", "--filter=lmin", "--memory=16", status=1)
+        self.assertIn("0 passed, 1 failed", done.stdout)
+        self.assertIn("memory", done.stderr)
+
+    def test_demo(self):
+        demo = self.json("demo", "--device", "cpu")["results"][0]
+        self.assertEqual([check["passed"] for check in demo["checks"]], [True, True])
+        benzene = demo["similarities"]["benzene"]
+        self.assertEqual(sorted(benzene)[-2:], [benzene[5], benzene[4]])
+
+
+if __name__ == "__main__":
+    unittest.main(verbosity=2)
