@@ -69,7 +69,7 @@ static gvn_status make_known(gvn_graphs **graphs, gvn_error *error) {
 }
 
 static gvn_status show_similarities(invocation *call, const gvn_graphs *graphs, cJSON *results) {
-    double values[KNOWN][KNOWN];
+    double values[KNOWN][KNOWN] = {0};
     gvn_array gram = gvn_matrix(values, GVN_FLOAT64, KNOWN, KNOWN);
     gvn_graph_kernel_options options = GVN_GRAPH_KERNEL_OPTIONS_INIT;
     options.normalize = true;
@@ -91,7 +91,7 @@ static gvn_status show_similarities(invocation *call, const gvn_graphs *graphs, 
 
 /* When all labels are alike, K = n n' / (q (2 - q)) whatever the graphs' shape. */
 static gvn_status check_closed_form(invocation *call, const gvn_graphs *graphs, cJSON *results) {
-    double values[KNOWN][KNOWN], error = 0;
+    double values[KNOWN][KNOWN] = {0}, error = 0;
     gvn_array gram = gvn_matrix(values, GVN_FLOAT64, KNOWN, KNOWN);
     gvn_graph_kernel_options options = GVN_GRAPH_KERNEL_OPTIONS_INIT;
     options.node = options.edge = "constant(1)";

@@ -85,7 +85,7 @@ static gvn_status run_command(const command *chosen, char **arguments) {
     TRY(status);
     if (call.operand_count > chosen->most_operands)
         return FAIL(&call.error, GVN_ERROR_ARGUMENT, "unexpected argument '%s'",
-                    call.operands[chosen->most_operands]);
+                    arguments[chosen->most_operands]);
     if (call.operand_count < chosen->fewest_operands || (chosen->needs_output && !call.output_path))
         return FAIL(&call.error, GVN_ERROR_ARGUMENT, "%s is missing from: gravane %s %s",
                     call.operand_count < chosen->fewest_operands ? "the input" : "-o FILE",

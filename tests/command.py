@@ -16,7 +16,7 @@ import time
 import unittest
 from pathlib import Path
 
-COMMAND = os.path.abspath(os.environ["GRAVANE_COMMAND"])
+COMMAND = Path(os.environ["GRAVANE_COMMAND"]).resolve()
 COMMANDS = ["gram", "devices", "check", "demo"]
 MOLECULES = """3
 water "β"
@@ -34,6 +34,10 @@ Ar 0 0 0
 UNLABELLED = ["--node", "constant(1)", "--edge=constant(1)", "--stop", "0.5"]
 
 
+def list_files():
+    return sorted(path.name for path in Path().iterdir())
+
+
 def load_npy(path):
     data = Path(path).read_bytes()
     end = 10 + int.from_bytes(data[8:10], "little")
@@ -46,7 +50,7 @@ class Case(unittest.TestCase):
     def setUp(self):
         folder = tempfile.TemporaryDirectory()
         self.addCleanup(folder.cleanup)
-        self.addCleanup(os.chdir, os.getcwd())
+        self.addCleanup(os.chdir, Path.cwd())
         os.chdir(folder.name)
         Path("in.xyz").write_text(MOLECULES, encoding="utf-8")
 
@@ -111,7 +115,7 @@ class Conventions(Case):
             ("abacus", "--device", "abacus"),
         ]:
             self.assert_fails(2, words, "gram", "in.xyz", "-o", "K.npy", *more)
-        self.assertEqual(os.listdir(), ["in.xyz"])
+        self.assertEqual(list_files(), ["in.xyz"])
 
     def test_failures_leave_the_older_output(self):
         Path("K.npy").write_text("older")
@@ -133,7 +137,7 @@ class Conventions(Case):
         arguments = ["gram", "in.xyz", "-oK.npy", "--device", "cpu"]
         self.assert_fails(1, "cannot write K.npy", *arguments, preexec_fn=fill_disk)
         self.assertEqual(Path("K.npy").read_text(), "older")
-        self.assertEqual(len(os.listdir()), 4)
+        self.assertEqual(len(list_files()), 4)
 
 
 class Gram(Case):
@@ -196,7 +200,7 @@ class Interrupts(Case):
         process.send_signal(number)
         self.assertEqual(process.wait(60), -number)
         self.assertEqual(Path(output).read_text(), "older")
-        self.assertEqual(sorted(os.listdir()), [output, "in.xyz", "many.xyz"])
+        self.assertEqual(list_files(), [output, "in.xyz", "many.xyz"])
 
     def test_progress_on_a_terminal_and_ctrl_c(self):
         atoms = "".join(f"C {index % 4} {index // 4 * 1.1} 0\n" for index in range(24))

@@ -18,6 +18,9 @@ suites += {'files/numbers': {'dependencies': cases}}
 foreach name : ['text', 'xyz', 'tu', 'output']
   suites += {'files' / name: {'sources': 'files/scratch.c'}}
 endforeach
+suites += {'cases/small': {'sources': 'cases/run.c', 'dependencies': cases, 'kernels': true}}
+suites += {'cases/large': {'sources': 'cases/run.c', 'dependencies': cases, 'slow': true}}
+suites += {'cases/flaws': {'dependencies': cases}}
 
 # The graph kernel.
 
@@ -94,3 +97,12 @@ foreach name, settings : suites
     )
   endforeach
 endforeach
+
+test(
+  'command',
+  find_program('command.py'),
+  depends: gravane_command,
+  env: test_environment + {'GRAVANE_COMMAND': gravane_command.full_path()},
+  suite: 'daily',
+  timeout: 600,
+)

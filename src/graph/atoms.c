@@ -63,7 +63,8 @@ static gvn_status read_atoms(molecule *self, const gvn_array *elements, const gv
 }
 
 static gvn_status tabulate_scales(molecule *self, gvn_arena *arena, gvn_error *error) {
-    unsigned char elements[GVN_LAST_ELEMENT], kinds[GVN_LAST_ELEMENT + 1] = {0}; /* From 1. */
+    unsigned char elements[GVN_LAST_ELEMENT] = {0};
+    unsigned char kinds[GVN_LAST_ELEMENT + 1] = {0}; /* From 1. */
     for (int32_t node = 0; node < self->count; node++) {
         int32_t element = self->elements[node];
         if (!kinds[element]) {

@@ -88,10 +88,12 @@ static gvn_status check_rows(const part *self, int64_t count, const char *things
     int64_t rows = self->table.rows;
     if (!self->present || rows == count)
         return GVN_OK;
-    return GVN_FAIL_AT(
-        error, self->path.characters, rows ? self->table.lines[GVN_MIN(rows - 1, count)] : 1,
-        "it has %" PRId64 " rows for the %" PRId64 " %s of %s; is %s truncated?", rows, count,
-        things, source->path.characters, rows < count ? "it" : "that file");
+    const int64_t *lines = self->table.lines;
+    return GVN_FAIL_AT(error, self->path.characters, rows ? lines[GVN_MIN(rows - 1, count)] : 1,
+                       "it has %" PRId64 " rows of numbers, from line %" PRId64
+                       " on, for the %" PRId64 " %s of %s; is %s truncated?",
+                       rows, rows ? lines[0] : 1, count, things, source->path.characters,
+                       rows < count ? "it" : "that file");
 }
 
 static gvn_status group_rows(reader *self, const int64_t *graphs, int64_t rows, grouping *groups,
@@ -173,6 +175,8 @@ static bool is_one_sided(const reader *self, int64_t graph) {
     return sum != 0;
 }
 
+#define IF_WHOLE "If it is whole, add an edge_labels file of as many rows"
+
 /*
  * Without edge labels, nothing says how many edges there are. A list that was cut still shows: it
  * breaks, just at its end, a habit that many graphs before have kept.
@@ -184,22 +188,26 @@ static gvn_status check_edges_are_whole(const reader *self, gvn_error *error) {
     };
     const part *edges = &self->parts[EDGES];
     int64_t rows = edges->table.rows;
-    if (rows == 0 || self->parts[EDGE_LABELS].present || self->parts[EDGE_ATTRIBUTES].present)
+    if (self->parts[EDGE_LABELS].present || self->parts[EDGE_ATTRIBUTES].present)
         return GVN_OK;
     int64_t last = self->graph_count - 1, bare_before = 0, bare_after = 0, one_sided = 0;
-    for (; size_of(self->edges, last) == 0; last--)
+    for (; last >= 0 && size_of(self->edges, last) == 0; last--)
         bare_after += lacks_edges(self, last);
+    if (rows == 0 && bare_after > MANY_GRAPHS)
+        return GVN_FAIL(error, GVN_ERROR_INPUT, "%s is empty. " IF_WHOLE, edges->path.characters);
+    if (last < MANY_GRAPHS)
+        return GVN_OK;
     for (int64_t graph = 0; graph < last; graph++) {
         bare_before += lacks_edges(self, graph);
         one_sided += is_one_sided(self, graph);
     }
     bool cut_within = one_sided == 0 && is_one_sided(self, last);
     bool cut_between = bare_before * bare_after < last / 2 && bare_after >= SEVERAL_GRAPHS;
-    if (last < MANY_GRAPHS || !(cut_within || cut_between))
+    if (!cut_within && !cut_between)
         return GVN_OK;
     return GVN_FAIL_AT(error, edges->path.characters, edges->table.lines[rows - 1],
                        "the file looks truncated: %s graph %" PRId64 " of %" PRId64
-                       " %s. If it is whole, add an edge_labels file with a row for each edge",
+                       " %s. " IF_WHOLE,
                        cut_within ? "only" : "after", last + 1, self->graph_count,
                        cut_within ? "lists an edge in one direction alone" : "there are no edges");
 }

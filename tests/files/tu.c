@@ -88,8 +88,8 @@ static void names_the_file_line_and_cause(void **state) {
         {"S_A.txt", "1,2\n2,1\n6,3\n2,4\n4,", "line 5: expected 2 numbers"},
         {"S_A.txt", "x,2\n2,1\n6,3\n2,4\n4,2\n", "line 1: 'x' in column 1"},
         {"S_A.txt", "1\n2\n6\n2\n4\n", "line 1: expected 2 node numbers, and found 1"},
-        {"S_A.txt", "1,2\n2,1\n6,3\n", "has 5 rows for the 3 edges of ./S_A.txt"},
-        {"S_node_labels.txt", "1\n2\n3\n", "S_node_labels.txt, line 3: it has 3 rows for the 6"},
+        {"S_A.txt", "1,2\n2,1\n6,3\n", "from line 1 on, for the 3 edges of ./S_A.txt"},
+        {"S_node_labels.txt", "1\n2\n3\n", "S_node_labels.txt, line 3: it has 3 rows"},
         {"S_node_labels.txt", "C\nN\nO\nC\nC\nC\n", "no row of numbers"},
         {"S_node_labels.txt", "1\n9007199254740993\n", "line 2: 9007199254740993 is not under"},
         {"S_node_attributes.txt", "1,2\n,3\n", "line 2: column 1 is empty"},
@@ -97,7 +97,7 @@ static void names_the_file_line_and_cause(void **state) {
         {"S_edge_labels.txt", "1\n2\n3\n3\n3\n", "disagree in their label"},
         {"S_graph_indicator.txt", "1\n1\n3\n1\n3\n3\n", "line 3: graph 2 has no nodes"},
         {"S_graph_indicator.txt", "1\n1\n1e15\n1\n2\n3\n", "line 3: there is no graph 1e+15"},
-        {"S_graph_labels.txt", "1\n1\n1\n1\n", "4 rows for the 3 graphs"},
+        {"S_graph_labels.txt", "1\n1\n1\n1\n", "for the 3 graphs"},
         {"T_A.txt", "", "two TU sets, S and T"},
     };
     for (size_t index = 0; index < GVN_COUNT_OF(cases); index++) {
@@ -142,9 +142,13 @@ static void sees_a_cut_in_edges_without_labels(void **state) {
     assert_refused(NULL, GVN_ERROR_INPUT, "S_A.txt, line 40: the file looks truncated");
     write_pairs(26);
     assert_refused(NULL, GVN_ERROR_INPUT, "after graph 13 of 20 there are no edges");
+    write_pairs(0);
+    assert_refused(NULL, GVN_ERROR_INPUT, "S_A.txt is empty");
     static const int whole[] = {40, 38, 0};
     for (size_t index = 0; index < GVN_COUNT_OF(whole); index++) {
         write_pairs(whole[index]);
+        if (whole[index] == 0)
+            scratch_write("S_edge_labels.txt", "");
         gvn_graphs *graphs = read_set(".");
         assert_int_equal(gvn_graphs_edge_count(graphs), whole[index] / 2);
         gvn_graphs_release(graphs);

@@ -1,33 +1,8 @@
-/* The list of cases on every device, and proof that its comparison can fail. */
+/* Proof that the comparison behind the cases can fail. */
 #include "bench/cases/cases.h"
 #include "tests/support/support.h"
 
 #include <string.h>
-
-/* With --large, the large cases run instead of the small ones. */
-static case_size size = CASE_SMALL;
-
-static void cases_agree_with_the_reference(void **state) {
-    gvn_context *context = *state, *reference;
-    gvn_error error;
-    ASSERT_OK(case_open_reference(test_device_info(context).name, 0, &reference, &error));
-    int ran = 0, failed = 0;
-    for (size_t index = 0; case_at(index); index++) {
-        const case_entry *entry = case_at(index);
-        case_result result;
-        if (entry->size != size)
-            continue;
-        bool worked = case_check(entry, 1, context, reference, &result, &error) == GVN_OK;
-        ran++;
-        if (worked && !result.fault[0])
-            continue;
-        print_error("%s: %s\n", entry->name, worked ? result.fault : error.message);
-        failed++;
-    }
-    gvn_context_close(reference);
-    assert_true(ran > 0);
-    assert_int_equal(failed, 0);
-}
 
 /* An operation that fills elements `first` to `last` with `value`; the reference has three 1s. */
 typedef struct flaw {
@@ -57,6 +32,8 @@ static void release_nothing(void *inputs) {
 }
 
 static void flaws_are_found(void **state) {
+    (void)state;
+    gvn_context *context = test_open("cpu", NULL);
     static const case_operation operation = {prepare_three, run_flawed, release_nothing, 1e-5};
     static const flaw flaws[] = {{0, 2, 1.000009, ""},   {0, 2, 1.000011, "is 1.000011"},
                                  {0, 1, 1, "element 2"}, {0, 2, NAN, "nan"},
@@ -65,18 +42,14 @@ static void flaws_are_found(void **state) {
         case_entry entry = {.name = "flawed", .operation = &operation, .settings = &flaws[index]};
         case_result result;
         gvn_error error;
-        ASSERT_OK(case_check(&entry, 1, *state, NULL, &result, &error));
+        ASSERT_OK(case_check(&entry, 1, context, NULL, &result, &error));
         assert_non_null(strstr(result.fault, flaws[index].fault));
         assert_int_equal(result.fault[0] != '\0', flaws[index].fault[0] != '\0');
     }
+    gvn_context_close(context);
 }
 
-int main(int count, char **arguments) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(cases_agree_with_the_reference)};
-    const struct CMUnitTest frame[] = {cmocka_unit_test(flaws_are_found)};
-    if (count > 1 && strcmp(arguments[1], "--large") == 0) {
-        size = CASE_LARGE;
-        return TEST_ON_DEVICES(tests, TEST_CPU | TEST_DRIVERS);
-    }
-    return TEST_ON_DEVICES(frame, TEST_CPU) + TEST_ON_DEVICES(tests, TEST_EVERY_DEVICE);
+int main(void) {
+    const struct CMUnitTest tests[] = {cmocka_unit_test(flaws_are_found)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
 }
