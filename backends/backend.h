@@ -101,8 +101,8 @@ typedef struct gvn_operand {
 } gvn_operand;
 
 /*
- * c = alpha a b + beta c. Extents and strides are from 1 to INT32_MAX, c is not transposed, and if
- * beta is 0 it is not read.
+ * c = alpha a b + beta c. Extents and strides are from 1 to INT32_MAX, though the CPU also takes a
+ * depth of 0. c is not transposed, and if beta is 0 it is not read.
  */
 typedef struct gvn_gemm {
     gvn_type type;

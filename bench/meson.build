@@ -3,6 +3,7 @@ cases = declare_dependency(
     'cases',
     'cases/cases.c',
     'cases/graph_kernel.c',
+    'cases/linalg.c',
     'cases/random_graphs.c',
     include_directories: [public_includes, include_directories('..')],
   ),

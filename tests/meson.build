@@ -10,6 +10,18 @@ subdir('support')
 suites = {}
 # The base layer and the back ends.
 suites += {'backends/device': {}}
+suites += {'backends/cache': {}}
+suites += {'backends/no_drivers': {}}
+suites += {'backends/process': {'sources': 'linalg/trial.c'}}
+suites += {'context': {}}
+if with_opencl
+  suites += {'backends/opencl': {}}
+endif
+if with_cuda and host_machine.system() == 'linux'
+  subdir('cuda')
+endif
+suites += {'linalg/multiply': {'sources': 'linalg/trial.c', 'kernels': true}}
+suites += {'linalg/vendors': {'sources': 'linalg/trial.c', 'slow': true}}
 
 # Graphs, files and the command.
 suites += {'graph/arrays': {}}

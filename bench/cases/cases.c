@@ -8,6 +8,7 @@
 
 static const case_entry *const systems[] = {
     graph_kernel_cases,
+    linalg_cases,
 };
 
 enum {

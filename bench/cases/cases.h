@@ -33,6 +33,7 @@ typedef struct case_entry {
 
 /* Each system's cases, ending with a zeroed entry. */
 extern const case_entry graph_kernel_cases[];
+extern const case_entry linalg_cases[];
 
 /* The cases of all systems in turn; NULL after the last. */
 const case_entry *case_at(size_t index);

@@ -6,5 +6,6 @@
 #include <gravane/files.h>
 #include <gravane/graph_kernel.h>
 #include <gravane/graphs.h>
+#include <gravane/linalg.h>
 
 #endif

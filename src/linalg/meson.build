@@ -1,0 +1,5 @@
+library_sources += files(
+  'multiply.c',
+  'product.c',
+  'window.c',
+)

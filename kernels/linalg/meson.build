@@ -1,0 +1,2 @@
+library_sources += files('gpu.c')
+kernel_texts += files('multiply.cl')

@@ -1,0 +1,23 @@
+/* Dense products in device memory. The CPU has no kernel of its own: it uses its BLAS. */
+#ifndef GRAVANE_KERNELS_LINALG_OPS_H
+#define GRAVANE_KERNELS_LINALG_OPS_H
+
+#include "backends/device.h"
+
+typedef struct gvn_strided {
+    gvn_address address;
+    int64_t strides[2]; /* In elements: to the next row, and to the next column. */
+} gvn_strided;
+
+/* c = alpha a b + beta c. If beta is 0, c is not read. Extents are at most INT32_MAX. */
+typedef struct gvn_product {
+    gvn_type type;
+    int64_t rows, columns, depth;
+    double alpha, beta;
+    gvn_strided a, b, c;
+} gvn_product;
+
+/* With a kernel of our own, which takes any strides. */
+gvn_status gvn_multiply_in_tiles(gvn_device *device, const gvn_product *product, gvn_error *error);
+
+#endif

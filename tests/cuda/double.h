@@ -1,0 +1,61 @@
+/*
+ * Test doubles of the CUDA driver and cuBLAS, for one thread. They check that the host code keeps
+ * the driver's contract. They run no kernel, so they say nothing of results on a GPU.
+ */
+#ifndef GRAVANE_TESTS_CUDA_DOUBLE_H
+#define GRAVANE_TESTS_CUDA_DOUBLE_H
+
+#include "backends/cuda/declarations.h"
+
+#include <stdbool.h>
+
+#define X(result, name, suffix, parameters) result name##suffix parameters;
+GVN_CUDA_FUNCTIONS(X)
+GVN_CUBLAS_FUNCTIONS(X)
+#undef X
+unsigned cuGetExportTable(const void **table, const void *id);
+
+/* The cards. */
+enum {
+    FUTURE_CARD, /* Integrated, and newer than any NVRTC. */
+    HOPPER_CARD,
+    ANCIENT_CARD, /* Older than any NVRTC. */
+    CARDS,
+};
+
+extern struct driver_double {
+    char breach[256]; /* The first breach of the contract; empty if there was none. */
+    int objects; /* Live allocations, streams, events, modules, handles and retained contexts. */
+    int pushed;  /* The depth of the stack of contexts. */
+    int launches, products, cubins, ptx_texts;
+    gvn_cuda_stream latest_stream; /* Of a launch or a product. */
+    bool reading;                  /* A copy to the host has not been waited for. */
+    int calls_until_failure;       /* The call that counts this down to 0 fails. */
+} driver;
+
+extern bool cublas_will_not_start;
+
+/* For the doubles themselves. */
+
+/* Notes a breach, and gives a result to return. */
+__attribute__((format(printf, 1, 2))) unsigned breach(const char *format, ...);
+
+/* The host memory behind device memory of the current context; NULL and a breach if outside. */
+void *reach(gvn_cuda_pointer pointer, size_t bytes);
+
+bool has_current_context(void);
+
+typedef struct kernel_facts {
+    size_t parameter_bytes;
+    int parameter_count;
+    unsigned largest_block;
+} kernel_facts;
+
+/* The size of a cubin, or 0 if the image is none. */
+size_t cubin_bytes(const void *image);
+int cubin_architecture(const void *image);
+
+/* False if the cubin has no such kernel. */
+bool cubin_kernel(const void *image, const char *name, kernel_facts *facts);
+
+#endif

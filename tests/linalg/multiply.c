@@ -1,0 +1,120 @@
+/* The matrix product on the CPU, and Gravane's own kernel on every other device. */
+#include "tests/linalg/trial.h"
+
+#include "src/context/context.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* A vendor's library takes long to start on PoCL, so it has a suite of its own. */
+static int hide_the_vendors_gemm(void **state) {
+    static gvn_backend without;
+    gvn_operation operation;
+    gvn_error error;
+    ASSERT_OK(gvn_operation_begin(*state, &(gvn_call){.name = "test"}, &operation, &error));
+    if (gvn_device_runs_kernels(operation.device)) {
+        without = *operation.device->backend;
+        without.gemm = NULL;
+        operation.device->backend = &without;
+    }
+    ASSERT_OK(gvn_operation_end(&operation, GVN_OK, &error));
+    ASSERT_OK(gvn_context_configure(*state, NULL, &error));
+    return 0;
+}
+
+static void every_layout(void **state) {
+    check_layouts(*state, GVN_FLOAT32, SCATTERED);
+}
+
+static void shapes_around_the_tiles(void **state) {
+    static const int shapes[][3] = {{1, 1, 1}, {1, 9, 4}, {9, 1, 4},    {9, 4, 1},    {0, 3, 2},
+                                    {3, 0, 2}, {3, 4, 0}, {16, 32, 16}, {17, 33, 17}, {65, 63, 15}};
+    gvn_type wide = test_device_info(*state).float64 ? GVN_FLOAT64 : GVN_FLOAT32;
+    for (size_t i = 0; i < sizeof shapes / sizeof *shapes; i++) {
+        const int *shape = shapes[i];
+        check_product(*state, (trial){GVN_FLOAT32, shape[0], shape[1], shape[2], .beta = 0});
+        check_product(*state, (trial){wide,
+                                      shape[0],
+                                      shape[1],
+                                      shape[2],
+                                      3,
+                                      {BY_COLUMNS, PADDED, BY_COLUMNS},
+                                      {i % 2, true, false}});
+    }
+}
+
+static void a_low_limit_cuts_all_three_axes(void **state) {
+    gvn_context_options options = GVN_CONTEXT_OPTIONS_INIT;
+    options.memory_limit = 6500;
+    gvn_error error;
+    ASSERT_OK(gvn_context_configure(*state, &options, &error));
+    for (layout form = 0; form < LAYOUTS; form++) {
+        check_product(*state, (trial){GVN_FLOAT32, 35, 41, 37, form % 2,
+                                      .layouts = {SCATTERED, form, SCATTERED - form}});
+        assert_in_range(gvn_context_report(*state).peak_memory, 1, options.memory_limit);
+    }
+}
+
+static void wrong_calls_are_refused(void **state) {
+    float values[18] = {0};
+    gvn_array a = gvn_matrix(values, GVN_FLOAT32, 2, 3), b = gvn_matrix(values, GVN_FLOAT32, 3, 2);
+    gvn_array c = gvn_matrix(values + 6, GVN_FLOAT32, 2, 2), wrong = c;
+    gvn_error error;
+#define REFUSED(a, b, c, words)                                                                    \
+    ASSERT_FAILS(gvn_matrix_multiply(*state, 1, a, b, 0, c, &error), GVN_ERROR_ARGUMENT, words)
+    REFUSED(&a, &a, &c, "axis 0 of b has 2 elements, and needs 3");
+    REFUSED(&a, &b, NULL, "c is missing");
+    REFUSED(&c, &c, &c, "must not share memory");
+    wrong.type = GVN_FLOAT64;
+    REFUSED(&a, &b, &wrong, "all float32 or all float64");
+    wrong = c;
+    wrong.strides[0] = 1;
+    REFUSED(&a, &b, &wrong, "overlap");
+    wrong = gvn_matrix(NULL, GVN_FLOAT32, 2, 2);
+    ASSERT_OK(gvn_buffer_create(*state, 16, &wrong.buffer, &error));
+    wrong.offset = 4;
+    REFUSED(&a, &b, &wrong, "c reaches outside its buffer of 16 bytes");
+    wrong.strides[0] = -2;
+    REFUSED(&a, &b, &wrong, "c reaches outside its buffer");
+    wrong.offset = 2;
+    REFUSED(&a, &b, &wrong, "not a multiple");
+    gvn_buffer_release(wrong.buffer);
+}
+
+static void the_bits_do_not_depend_on_the_threads(void **state) {
+    enum {
+        SIDE = 401,
+        COUNT = SIDE * SIDE
+    };
+    float *values = malloc(3 * COUNT * sizeof *values);
+    assert_non_null(values);
+    for (int i = 0; i < COUNT; i++)
+        values[i] = 1.0f / (float)(1 + i % 977);
+    gvn_array a = gvn_matrix(values, GVN_FLOAT32, SIDE, SIDE);
+    for (int run = 1; run <= 2; run++) {
+        gvn_context_options options = GVN_CONTEXT_OPTIONS_INIT;
+        options.threads = 2 * run - 1;
+        gvn_array c = gvn_matrix(values + run * COUNT, GVN_FLOAT32, SIDE, SIDE);
+        gvn_error error;
+        ASSERT_OK(gvn_context_configure(*state, &options, &error));
+        ASSERT_OK(gvn_matrix_multiply(*state, 1, &a, &a, 0, &c, &error));
+    }
+    assert_memory_equal(values + COUNT, values + 2 * COUNT, COUNT * sizeof *values);
+    free(values);
+    check_product(
+        *state, (trial){GVN_FLOAT64, 390, 801, 3, 1, .layouts = {BY_COLUMNS, BY_COLUMNS, PADDED}});
+    check_product(*state,
+                  (trial){GVN_FLOAT32, 801, 390, 3, 0, .layouts = {BY_ROWS, PADDED, SCATTERED}});
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_setup(every_layout, hide_the_vendors_gemm),
+        cmocka_unit_test_setup(shapes_around_the_tiles, hide_the_vendors_gemm),
+        cmocka_unit_test_setup(a_low_limit_cuts_all_three_axes, hide_the_vendors_gemm),
+        cmocka_unit_test_setup(wrong_calls_are_refused, hide_the_vendors_gemm),
+    };
+    const struct CMUnitTest on_the_cpu[] = {
+        cmocka_unit_test(the_bits_do_not_depend_on_the_threads)};
+    return TEST_ON_DEVICES(tests, TEST_EVERY_DEVICE) + TEST_ON_DEVICES(on_the_cpu, TEST_CPU);
+}
