@@ -4,9 +4,6 @@
 
 #include "src/context/context.h"
 
-#include <dlfcn.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 static int reset_the_doubles(void **state) {
@@ -269,10 +266,8 @@ static void events_join_the_queues(void **state) {
     cmocka_unit_test_setup_teardown(name, reset_the_doubles, check_at_the_end)
 
 int main(void) {
-    if (!dlopen("libnvrtc.so.13", RTLD_LAZY) && !dlopen("libnvrtc.so.12", RTLD_LAZY)) {
-        puts("Skipped: NVRTC is absent");
-        return 77;
-    }
+    if (!find_nvrtc())
+        return SKIPPED;
     const struct CMUnitTest tests[] = {
         CONTRACT_TEST(auto_takes_the_discrete_card_for_large_jobs),
         CONTRACT_TEST(cards_are_found_by_name),

@@ -7,7 +7,9 @@
 
 #include "backends/cuda/declarations.h"
 
+#include <dlfcn.h>
 #include <stdbool.h>
+#include <stdio.h>
 
 #define X(result, name, suffix, parameters) result name##suffix parameters;
 GVN_CUDA_FUNCTIONS(X)
@@ -34,6 +36,19 @@ extern struct driver_double {
 } driver;
 
 extern bool cublas_will_not_start;
+
+/* The exit status that tells Meson so. */
+enum {
+    SKIPPED = 77
+};
+
+/* NVRTC has no double. */
+static inline bool find_nvrtc(void) {
+    bool found = dlopen("libnvrtc.so.13", RTLD_LAZY) || dlopen("libnvrtc.so.12", RTLD_LAZY);
+    if (!found)
+        puts("Skipped: NVRTC is absent");
+    return found;
+}
 
 /* For the doubles themselves. */
 

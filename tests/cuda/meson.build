@@ -13,12 +13,9 @@ cublas_double = shared_library(
   link_with: driver_double,
   soversion: '13',
 )
-suites += {
-  'cuda/contract': {
-    'sources': 'linalg/trial.c',
-    'dependencies': declare_dependency(link_with: [driver_double, cublas_double]),
-  },
-}
+doubles = declare_dependency(link_with: [driver_double, cublas_double])
+suites += {'cuda/contract': {'sources': 'linalg/trial.c', 'dependencies': doubles}}
+suites += {'cuda/cases': {'dependencies': [cases, doubles], 'slow': true}}
 
 if cross_compilers.length() > 0
   suites += {
