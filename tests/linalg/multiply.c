@@ -4,7 +4,6 @@
 #include "src/context/context.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 /* A vendor's library takes long to start on PoCL, so it has a suite of its own. */
 static int hide_the_vendors_gemm(void **state) {
@@ -18,7 +17,6 @@ static int hide_the_vendors_gemm(void **state) {
         operation.device->backend = &without;
     }
     ASSERT_OK(gvn_operation_end(&operation, GVN_OK, &error));
-    ASSERT_OK(gvn_context_configure(*state, NULL, &error));
     return 0;
 }
 
@@ -43,15 +41,18 @@ static void shapes_around_the_tiles(void **state) {
     }
 }
 
+/* In new contexts: Oclgrind misreports a buffer that takes the place of a smaller one. */
 static void a_low_limit_cuts_all_three_axes(void **state) {
+    gvn_device_info device = test_device_info(*state);
     gvn_context_options options = GVN_CONTEXT_OPTIONS_INIT;
     options.memory_limit = 6500;
-    gvn_error error;
-    ASSERT_OK(gvn_context_configure(*state, &options, &error));
     for (layout form = 0; form < LAYOUTS; form++) {
-        check_product(*state, (trial){GVN_FLOAT32, 35, 41, 37, form % 2,
-                                      .layouts = {SCATTERED, form, SCATTERED - form}});
-        assert_in_range(gvn_context_report(*state).peak_memory, 1, options.memory_limit);
+        void *context = test_open(device.name, &options);
+        hide_the_vendors_gemm(&context);
+        check_product(context, (trial){GVN_FLOAT32, 35, 41, 37, form % 2,
+                                       .layouts = {SCATTERED, form, SCATTERED - form}});
+        assert_in_range(gvn_context_report(context).peak_memory, 1, options.memory_limit);
+        gvn_context_close(context);
     }
 }
 
@@ -111,7 +112,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup(every_layout, hide_the_vendors_gemm),
         cmocka_unit_test_setup(shapes_around_the_tiles, hide_the_vendors_gemm),
-        cmocka_unit_test_setup(a_low_limit_cuts_all_three_axes, hide_the_vendors_gemm),
+        cmocka_unit_test(a_low_limit_cuts_all_three_axes),
         cmocka_unit_test_setup(wrong_calls_are_refused, hide_the_vendors_gemm),
     };
     const struct CMUnitTest on_the_cpu[] = {
