@@ -30,3 +30,11 @@ FUNCTION uint64_t team_ballot(LOCAL uint32_t *team, bool vote) {
     barrier(CLK_LOCAL_MEM_FENCE);
     return votes;
 }
+
+/*
+ * Before version 7, PoCL copies the code after each barrier that a branch may skip, and then takes
+ * quadratic time over the result: minutes for a solver. Calls are cheap to copy.
+ */
+#if defined(POCL_DEVICE_ADDRESS_BITS) && !defined(__OPTIMIZE__)
+#define OUTLINED static __attribute__((noinline, unused))
+#endif

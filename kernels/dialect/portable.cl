@@ -7,6 +7,10 @@
 #define team_lane() ((int)((uint32_t)group_lane() % TEAM_WIDTH))
 #define team_index() (GROUP_TEAMS == 1 ? 0 : (int)((uint32_t)group_lane() / TEAM_WIDTH))
 
+#ifndef OUTLINED
+#define OUTLINED FUNCTION
+#endif
+
 #ifndef UNROLL
 #define PRAGMA(text) _Pragma(#text)
 #define UNROLL PRAGMA(unroll)

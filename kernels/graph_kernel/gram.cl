@@ -32,9 +32,9 @@ FUNCTION bool compare_nodes(pair_state *pair, GLOBAL const float *constants) {
     return valid;
 }
 
-FUNCTION bool edges_in_range(const pair_state *pair) {
+OUTLINED bool edges_in_range(const pair_state *pair) {
     bool valid = true;
-    for (int entry = group_lane(); entry < pair->entry_count; entry += GROUP_SIZE) {
+    for (int entry = pair->lane; entry < pair->entry_count; entry += GROUP_SIZE) {
         edge_item right = load_item(entry_at(pair, entry) + ENTRY_ITEM);
         for (int kind = 0; kind < pair->kind_count; kind++) {
             edge_item left = load_item(pair->kinds + (int64_t)kind * EDGE_WORDS);
@@ -224,6 +224,7 @@ RESIDENT_KERNEL(gram, 512 / GROUP_SIZE)
     BIND(results);
     const gram_arguments settings = arguments;
     pair_state pair;
+    pair.lane = group_lane();
     scratch += group_index() * settings.group_floats;
     pair.settled = scratch + SCRATCH_SETTLED * settings.vector_floats;
 #if FITS

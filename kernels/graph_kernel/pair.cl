@@ -24,9 +24,9 @@
 
 /* In a product, a lane has one column of every tile, and every so many rows. */
 #define ROWS_AT_ONCE (GROUP_SIZE / TILE)
-#define own_column() (group_lane() % TILE)
+#define own_column() (pair->lane % TILE)
 #define FOR_OWN_ROWS(pair)                                                                         \
-    for (int row = group_lane() / TILE; row < (pair)->row_count; row += ROWS_AT_ONCE)
+    for (int row = (pair)->lane / TILE; row < (pair)->row_count; row += ROWS_AT_ONCE)
 
 typedef GLOBAL const uint32_t *words_pointer;
 
@@ -35,6 +35,7 @@ typedef struct pair_state {
     words_pointer column_nodes, tile_offsets, tiles, entries;
     int row_count, kind_count, column_count, entry_count;
     int tile_rows, unknown_count;
+    int lane; /* group_lane(), which an OUTLINED function may not ask for. */
     bool factored, conjugate;
     float edge_constants[EDGE_CONSTANTS];
     SHARED float *direction, *product, *partial;

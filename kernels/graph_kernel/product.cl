@@ -144,7 +144,7 @@ FUNCTION void sweep(const pair_state *pair, strip *entries, int tile_row, int ki
     }
 }
 
-FUNCTION void apply_tiles(const pair_state *pair, int kind, int mode, SHARED float *target) {
+OUTLINED void apply_tiles(const pair_state *pair, int kind, int mode, SHARED float *target) {
     for (int tile_row = 0; tile_row < pair->tile_rows; tile_row++) {
         FOR_OWN_ROWS(pair) {
             target[unknown_at(pair, row, tile_row, own_column())] = 0.0f;
@@ -165,7 +165,7 @@ FUNCTION void apply_tiles(const pair_state *pair, int kind, int mode, SHARED flo
 }
 
 /* Adds the rows of `partial` to `product` along the arcs of one kind. */
-FUNCTION void add_kind(const pair_state *pair, int kind) {
+OUTLINED void add_kind(const pair_state *pair, int kind) {
     FOR_OWN_ROWS(pair) {
         int begin = (int)pair->arc_offsets[row], end = (int)pair->arc_offsets[row + 1];
         for (int tile_row = 0; tile_row < pair->tile_rows; tile_row++) {
