@@ -25,6 +25,7 @@ suites += {'linalg/vendors': {'sources': 'linalg/trial.c', 'slow': true}}
 
 # Graphs, files and the command.
 suites += {'graph/arrays': {}}
+suites += {'graph/rows': {}}
 suites += {'graph/atoms': {'dependencies': cases}}
 suites += {'files/numbers': {'dependencies': cases}}
 foreach name : ['text', 'xyz', 'tu', 'output']

@@ -4,6 +4,7 @@
 
 #include <gravane/core.h>
 #include <gravane/files.h>
+#include <gravane/graph.h>
 #include <gravane/graph_kernel.h>
 #include <gravane/graphs.h>
 #include <gravane/linalg.h>

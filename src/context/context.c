@@ -138,6 +138,13 @@ void gvn_context_unlock(gvn_context *context) {
     pthread_mutex_unlock(&context->lock);
 }
 
+gvn_status gvn_context_threads(gvn_context *context, int *threads, gvn_error *error) {
+    GVN_TRY(gvn_context_lock(context, error));
+    *threads = gvn_cpu_threads(context->options.threads, context->cores);
+    gvn_context_unlock(context);
+    return GVN_OK;
+}
+
 void gvn_context_apply(const gvn_context *context, gvn_device *device) {
     const gvn_context_options *options = &context->options;
     device->threads = gvn_cpu_threads(options->threads, context->cores);

@@ -39,6 +39,9 @@ gvn_status gvn_operation_end(gvn_operation *operation, gvn_status status, gvn_er
 /* Tells the caller the share that is done, on the calling thread. It may answer by cancelling. */
 gvn_status gvn_operation_progress(const gvn_operation *operation, double done, gvn_error *error);
 
+/* How many threads host work gets that needs no device, such as reading a file. */
+gvn_status gvn_context_threads(gvn_context *context, int *threads, gvn_error *error);
+
 /* Where the first element is of an array that has a buffer. */
 gvn_address gvn_array_address(const gvn_array *array);
 

@@ -1,7 +1,9 @@
 library_sources += files(
   'arrays.c',
   'atoms.c',
+  'csr.c',
   'elements.c',
   'features.c',
+  'graph.c',
   'set.c',
 )
