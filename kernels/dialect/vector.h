@@ -29,6 +29,8 @@
 
 /* For a function whose constant arguments must specialise it. */
 #define GVN_INLINE static inline __attribute__((always_inline))
+/* For a hot loop that would lose registers to its caller. */
+#define GVN_APART static __attribute__((noinline))
 #define GVN_UNROLL _Pragma("GCC unroll 16")
 
 /* Memory that holds these is aligned to their size, and may also be read as scalars. */
@@ -41,6 +43,13 @@ GVN_INLINE gvn_floats gvn_splat(float value) {
 
 GVN_INLINE gvn_integers gvn_splat_integer(int32_t value) {
     return value - (gvn_integers){0};
+}
+
+/* From an address of any alignment. */
+GVN_INLINE gvn_floats gvn_load(const float *values) {
+    gvn_floats vector;
+    __builtin_memcpy(&vector, values, sizeof vector);
+    return vector;
 }
 
 GVN_INLINE gvn_integers gvn_lane_numbers(void) {
@@ -63,7 +72,7 @@ GVN_INLINE gvn_floats gvn_to_floats(gvn_integers values) {
  * Each instruction set defines:
  *   gvn_min, gvn_max  which give their second argument if either is NaN
  *   gvn_root          the square root
- *   gvn_any           whether a comparison held in any lane
+ *   gvn_lane_bits     a bit for each lane in which a comparison held
  *   gvn_sum           of the lanes
  *   gvn_lookup        lane i takes element index[i] of the 2 GVN_LANES in `low` and `high`
  *   gvn_transpose     of GVN_LANES vectors, in place
@@ -77,21 +86,32 @@ GVN_INLINE gvn_floats gvn_to_floats(gvn_integers values) {
 #include "kernels/dialect/vector_baseline.h"
 #endif
 
-/* 2^x to about one unit in the last place, exact at 0; it saturates beyond -126 and 127. */
+GVN_INLINE bool gvn_any(gvn_integers mask) {
+    return gvn_lane_bits(mask) != 0;
+}
+
+/* 2^x to about one unit in the last place, and exact at 0. Below -126 it may stop falling. */
 GVN_INLINE gvn_floats gvn_exp2(gvn_floats x) {
+#if GVN_LANES == 16
+    gvn_floats f = _mm512_reduce_ps(x, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC);
+#else
     const float round_to_integer = 0x1.8p23F;
     x = gvn_min(gvn_splat(127), gvn_max(gvn_splat(-126), x));
     gvn_floats shifted = x + round_to_integer;
     gvn_floats f = x - (shifted - round_to_integer);
+#endif
     /* A minimax fit of (2^f - 1) / f on [-1/2, 1/2]. */
     gvn_floats p = 0.00015353362F * f + 0.00133988739F;
     p = p * f + 0.00961843692F;
     p = p * f + 0.0555033237F;
     p = p * f + 0.240226477F;
     p = p * f + 0.693147182F;
+#if GVN_LANES == 16
+    return _mm512_scalef_ps(p * f + 1.0F, x - f);
+#else
     typedef uint32_t words __attribute__((vector_size(4 * GVN_LANES)));
-    gvn_floats power = (gvn_floats)(((words)shifted + 127) << 23);
-    return (p * f + 1.0F) * power;
+    return (p * f + 1.0F) * (gvn_floats)(((words)shifted + 127) << 23);
+#endif
 }
 
 /* The natural logarithm of positive normal numbers, exact at 1. */

@@ -38,7 +38,7 @@ static bool pack(plan *self) {
         }
 #pragma omp for schedule(guided)
         for (int64_t row = pairs->row_count - 1; row >= 0; row--)
-            packed &= gvn_pack_rows(&self->rows[row], pairs->rows[row]);
+            packed &= gvn_pack_rows(&self->rows[row], pairs->rows[row], &self->common.kernel->edge);
     }
     return packed;
 }

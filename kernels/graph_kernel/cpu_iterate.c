@@ -27,43 +27,70 @@ GVN_INLINE gvn_floats spread_to_lanes(const gvn_panel *panel, gvn_floats scalars
     return gvn_lookup(scalars, scalars, panel->owners[vector]);
 }
 
-/* Adds up the runs of each row of a chunk, and does the stage's vector work while they are at hand.
- */
-GVN_INLINE void finish_chunk(const gvn_solver *solver, int32_t chunk, const gvn_chunk *partial,
-                             gvn_floats steps, stage which, bool shared) {
-    const gvn_walk walk = *solver->rows->walk;
-    const gvn_term *terms = solver->rows->terms;
-    const int64_t first = (int64_t)chunk * walk.node_count;
-    const gvn_chunk *similarities = solver->similarities + (int64_t)chunk * walk.node_kind_count;
-    const gvn_chunk *weights = solver->weights + (int64_t)chunk * walk.node_kind_count;
-    const gvn_chunk *direction = solver->direction + first;
-    gvn_chunk *target = (which == FIRST_PRODUCT ? solver->product : solver->residual) + first;
-    gvn_chunk step = {spread_to_lanes(solver->panel, steps, 2 * chunk),
-                      spread_to_lanes(solver->panel, steps, 2 * chunk + 1)};
-    gvn_chunk weighted = {0}, plain = {0};
-    for (int32_t row = 0, arc = 0; row < walk.node_count; row++) {
-        gvn_chunk sum = {0};
-        for (int32_t end = walk.arc_offsets[row + 1]; shared && arc < end; arc++) {
-            sum[0] += terms[arc].probability * partial[terms[arc].run][0];
-            sum[1] += terms[arc].probability * partial[terms[arc].run][1];
-        }
-        const int32_t kind = walk.node_kinds[row];
-        const float degree = walk.degrees[row];
-        GVN_UNROLL
-        for (int half = 0; half < 2; half++) {
-            gvn_floats value = similarities[kind][half] * (shared ? sum[half] : partial[row][half]);
-            if (which == SECOND_PRODUCT)
-                value = target[row][half] + step[half] * (value - direction[row][half]);
-            target[row][half] = value;
-            weighted[half] += weights[kind][half] * value * (degree * value);
-            plain[half] += value * value;
-        }
+/* One chunk of a product's second half, which adds up runs and does its stage's vector work. */
+typedef struct finishing {
+    const gvn_chunk *partial, *similarities, *weights, *direction;
+    gvn_chunk *target;
+    const gvn_visit *visit;
+    const gvn_term *term;
+    gvn_chunk step, weighted, plain;
+} finishing;
+
+GVN_INLINE void finish_row(finishing *self, gvn_visit visit, const gvn_floats *sums, stage which) {
+    gvn_floats *target = *GVN_AT(self->target, visit.row);
+    GVN_UNROLL
+    for (int half = 0; half < 2; half++) {
+        gvn_floats value = (*GVN_AT(self->similarities, visit.kind))[half] * sums[half];
+        if (which == SECOND_PRODUCT)
+            value = target[half] +
+                    self->step[half] * (value - (*GVN_AT(self->direction, visit.row))[half]);
+        target[half] = value;
+        self->weighted[half] +=
+            (*GVN_AT(self->weights, visit.kind))[half] * value * (visit.degree * value);
+        self->plain[half] += value * value;
     }
+}
+
+GVN_INLINE void finish_group(finishing *self, const gvn_visit *end, int group, stage which) {
+    for (; self->visit < end; self->visit++) {
+        const int32_t count = group > 0 ? group : self->visit->term_count;
+        gvn_chunk sums = {gvn_splat(-0.0F), gvn_splat(-0.0F)}; /* Adding to -0 is free. */
+        for (int32_t index = 0; index < count; index++) {
+            const gvn_term term = self->term[index];
+            sums[0] += term.probability * (*GVN_AT(self->partial, term.run))[0];
+            sums[1] += term.probability * (*GVN_AT(self->partial, term.run))[1];
+        }
+        self->term += count;
+        finish_row(self, *self->visit, sums, which);
+    }
+}
+
+GVN_INLINE void finish_chunk(const gvn_solver *solver, int32_t chunk, const gvn_chunk *partial,
+                             gvn_floats steps, stage which) {
+    const gvn_rows *rows = solver->rows;
+    const int64_t first = (int64_t)chunk * rows->walk->node_count;
+    const int64_t first_kind = (int64_t)chunk * rows->walk->node_kind_count;
+    finishing self = {partial,
+                      solver->similarities + first_kind,
+                      solver->weights + first_kind,
+                      solver->direction + first,
+                      (which == FIRST_PRODUCT ? solver->product : solver->residual) + first,
+                      rows->visits,
+                      rows->terms,
+                      .step = {spread_to_lanes(solver->panel, steps, 2 * chunk),
+                               spread_to_lanes(solver->panel, steps, 2 * chunk + 1)}};
+    for (const gvn_visit *end = rows->group_ends[0]; !rows->shared && self.visit < end;
+         self.visit++)
+        finish_row(&self, *self.visit, *GVN_AT(partial, self.visit->row), which);
+    GVN_UNROLL
+    for (int group = 0; group <= GVN_UNROLLED_TERMS; group++)
+        finish_group(&self, rows->group_ends[group], group, which);
+    GVN_UNROLL
     for (int half = 0; half < 2; half++) {
         gvn_floats *sum = &solver->sums[2 * chunk + half];
-        *sum = which == FIRST_PRODUCT ? *sum - weighted[half] : weighted[half];
+        *sum = which == FIRST_PRODUCT ? *sum - self.weighted[half] : self.weighted[half];
         if (which == SECOND_PRODUCT)
-            solver->squares[2 * chunk + half] = plain[half];
+            solver->squares[2 * chunk + half] = self.plain[half];
     }
 }
 
@@ -78,15 +105,16 @@ GVN_INLINE void multiply(gvn_solver *solver, gvn_floats steps, stage which) {
             partial += chunk * gvn_partial_rows(solver->rows);
         else
             gvn_apply_lookups(solver, source, chunk, &cursor);
-        if (solver->rows->terms)
-            finish_chunk(solver, chunk, partial, steps, which, true);
-        else
-            finish_chunk(solver, chunk, partial, steps, which, false);
+        finish_chunk(solver, chunk, partial, steps, which);
     }
 }
 
 void gvn_multiply_direction(gvn_solver *solver) {
     multiply(solver, gvn_splat(0), FIRST_PRODUCT);
+}
+
+GVN_APART void update_residual(gvn_solver *solver, gvn_floats steps) {
+    multiply(solver, steps, SECOND_PRODUCT);
 }
 
 /*
@@ -154,7 +182,7 @@ gvn_integers gvn_iterate(gvn_solver *solver, gvn_floats *goals) {
         gvn_integers conjugate = active & visible & (curvatures > 0) & (norms > 0);
         gvn_floats steps =
             gvn_select(conjugate, norms / curvatures, gvn_select(active, gvn_splat(1), zero));
-        multiply(solver, steps, SECOND_PRODUCT);
+        update_residual(solver, steps);
         gvn_floats next = sum_by_walk(panel, solver->sums);
         active &= sum_by_walk(panel, solver->squares) > *goals;
         advance(solver, steps, gvn_select(conjugate & active, next / norms, zero), false);

@@ -13,6 +13,8 @@
 #include "kernels/common/evaluate.h"
 #include "kernels/graph_kernel/ops.h"
 
+#include <math.h>
+
 #define gvn_pack_rows GVN_VARIANT_OF(gvn_pack_rows)
 #define gvn_group_panels GVN_VARIANT_OF(gvn_group_panels)
 #define gvn_pack_panel GVN_VARIANT_OF(gvn_pack_panel)
@@ -22,17 +24,33 @@
 
 #define GVN_CHUNK (2 * GVN_LANES)
 
+typedef gvn_floats gvn_chunk[2];
+
+/* Rows, runs and kinds are named by their offset in bytes, which saves the inner loops a shift. */
+#define GVN_AT(chunks, bytes) ((__typeof__(chunks))((char *)(chunks) + (bytes)))
+
 typedef struct gvn_row_run {
-    int32_t source, kind;
+    uint32_t source;
+    int32_t kind;
     /* Where runs are not shared, the one arc that this one serves. */
-    int32_t target;
+    uint32_t target;
     float probability;
 } gvn_row_run;
 
 typedef struct gvn_term {
-    int32_t run;
+    uint32_t run;
     float probability;
 } gvn_term;
+
+/* A row, as a product comes to it. Its terms follow those of the visit before. */
+typedef struct gvn_visit {
+    uint32_t row, kind;
+    float degree;
+    int32_t term_count;
+} gvn_visit;
+
+/* Visits come in groups: one for each number of terms up to this, after one for all the rest. */
+#define GVN_UNROLLED_TERMS 5
 
 typedef struct gvn_rows {
     const gvn_walk *walk;
@@ -40,26 +58,44 @@ typedef struct gvn_rows {
     gvn_row_run *runs;
     int32_t *kind_offsets;
     int32_t run_count;
-    /* One for each of the walk's arcs, or NULL where there are too many kinds to share runs. */
+    float *squared_reaches; /* Of each kind. */
+    bool
+        shared; /* Few kinds: arcs share runs, and add them up as terms. Else there are no terms. */
+    gvn_visit *visits;
+    const gvn_visit *group_ends[GVN_UNROLLED_TERMS + 1];
     gvn_term *terms;
     gvn_arena arena;
 } gvn_rows;
 
-/* The slots that bring one chunk's values to one vector of lanes. */
+typedef struct gvn_stretch {
+    int32_t first, count;
+} gvn_stretch;
+
+/* The slots that bring the values of a source chunk to each half of another. */
 typedef struct gvn_band {
-    int32_t chunk, first, count;
+    int32_t source;
+    gvn_stretch halves[2];
 } gvn_band;
 
 /* A panel's arcs as lookups. A slot gives each lane of a vector at most one of its arcs. */
 typedef struct gvn_slots {
-    int32_t *band_offsets; /* For each vector. */
+    int32_t *band_offsets; /* For each chunk. */
     gvn_band *bands;
-    gvn_integers *sources;     /* Lanes of the band's chunk. */
+    gvn_integers *sources;     /* Lanes of the band's source. */
     gvn_floats *probabilities; /* 0 in an empty lane. */
     gvn_integers *items;
-    float *lowest, *highest; /* Bounds on the keys, which both rise within a band. */
+    float *lowest, *highest; /* Of the keys. */
+    float *discounts;
     int32_t count;
 } gvn_slots;
+
+/*
+ * What an unlikely arc takes from the squared reach. `share` is its probability times its node's
+ * number of arcs, so all that a node loses this way is no more than it loses without.
+ */
+static inline float gvn_reach_discount(const gvn_base_kernel *kernel, float share) {
+    return kernel->key < 0 || share >= 1 ? 0 : -logf(GVN_MAX(share, 1e-37F)) / kernel->rate;
+}
 
 typedef struct gvn_link {
     int32_t low, high, kind;
@@ -78,7 +114,7 @@ typedef struct gvn_panel {
     const gvn_walk *const *walks;
     int walk_count; /* At most GVN_LANES: a solver keeps one scalar of each in a vector. */
     int64_t first_column;
-    int32_t chunk_count;
+    int32_t chunk_count, arc_count;
     int32_t *lanes[GVN_LANES]; /* Of each walk's nodes. */
     /* For each vector. An empty lane belongs to the first walk, and has no degree. */
     gvn_integers *owners, *nodes, *node_items;
@@ -92,7 +128,7 @@ typedef struct gvn_panel {
 
 /* Those that return a bool return false if memory runs out. */
 
-bool gvn_pack_rows(gvn_rows *rows, const gvn_walk *walk);
+bool gvn_pack_rows(gvn_rows *rows, const gvn_walk *walk, const gvn_base_kernel *kernel);
 
 /* Reorders the columns so that each panel's follow one another, and sets only which those are. */
 bool gvn_group_panels(const gvn_pairs *pairs, gvn_panel *panels, int64_t *panel_count);

@@ -63,10 +63,9 @@ static void sort_links(gvn_links *links, draft *work) {
 static bool pack(gvn_panel *panel, const gvn_base_kernel *kernel, gvn_arena *scratch) {
     gvn_links *links = &panel->links;
     draft work = {0};
-    int64_t arc_count = 0;
+    const int64_t arc_count = panel->arc_count;
     for (int owner = 0; owner < panel->walk_count; owner++) {
         work.first_kinds[owner + 1] = links->kind_count += panel->walks[owner]->edge_kind_count;
-        arc_count += panel->walks[owner]->arc_count;
     }
     if (!GVN_NEW(scratch, work.ranks, links->kind_count) ||
         !GVN_NEW(scratch, work.links, arc_count) || !GVN_NEW(scratch, work.keys, arc_count) ||

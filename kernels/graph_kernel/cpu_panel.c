@@ -66,10 +66,47 @@ static void place_node(gvn_panel *panel, const gvn_base_kernel *kernel, int owne
                    walk->node_items + walk->node_kinds[node] * words, (int)words);
 }
 
-static bool place_nodes(gvn_panel *panel, const gvn_base_kernel *kernel) {
+/*
+ * Lanes that are alike waste fewer slots in one vector. Those with arcs into other chunks come
+ * first, and then the busiest: by their arcs, or where keys narrow the slots, by their weight.
+ */
+static uint32_t rank_node(const gvn_walk *walk, int32_t node, int32_t first_lane, bool keyed) {
+    const int32_t *arcs = walk->arc_offsets + node;
+    int32_t crossing = 0;
+    for (const gvn_arc *arc = walk->arcs + arcs[0]; arc < walk->arcs + arcs[1]; arc++)
+        crossing += (first_lane + arc->target) / GVN_CHUNK != (first_lane + node) / GVN_CHUNK;
+    float load = keyed ? walk->degrees[node] : (float)(arcs[1] - arcs[0] - crossing);
+    return ~((uint32_t)(crossing > 0 && !keyed) << 31 | gvn_float_to_word(load));
+}
+
+static void place_nodes(gvn_panel *panel, const gvn_graph_kernel *kernel, int32_t lane_count) {
+    struct {
+        int owner;
+        int32_t node;
+    } waiting[GVN_CHUNK];
+    uint64_t keys[GVN_CHUNK];
+    for (int32_t lane = 0, owner = 0, node = 0; lane < lane_count; lane++) {
+        const int place = lane % GVN_CHUNK;
+        waiting[place].owner = owner;
+        waiting[place].node = node;
+        keys[place] = gvn_key(
+            rank_node(panel->walks[owner], node, lane - node, kernel->edge.key >= 0), place);
+        node = node + 1 < panel->walks[owner]->node_count ? node + 1 : 0;
+        owner += node == 0;
+        if (place < GVN_CHUNK - 1 && lane < lane_count - 1)
+            continue;
+        gvn_sort_keys(keys, place + 1);
+        for (int rank = 0; rank <= place; rank++)
+            place_node(panel, &kernel->node, waiting[gvn_key_payload(keys[rank])].owner,
+                       waiting[gvn_key_payload(keys[rank])].node, lane - place + rank);
+    }
+}
+
+static bool fill_lanes(gvn_panel *panel, const gvn_graph_kernel *kernel) {
     int32_t lane_count = 0;
     for (int owner = 0; owner < panel->walk_count; owner++) {
         lane_count += panel->walks[owner]->node_count;
+        panel->arc_count += panel->walks[owner]->arc_count;
         if (!GVN_NEW(&panel->arena, panel->lanes[owner], panel->walks[owner]->node_count))
             return false;
     }
@@ -79,26 +116,22 @@ static bool place_nodes(gvn_panel *panel, const gvn_base_kernel *kernel) {
         !GVN_NEW(&panel->arena, panel->nodes, vectors) ||
         !GVN_NEW(&panel->arena, panel->degrees, vectors) ||
         !GVN_NEW(&panel->arena, panel->occupied, vectors) ||
-        !GVN_NEW(&panel->arena, panel->node_items, vectors * kernel->expression.item_words))
+        !GVN_NEW(&panel->arena, panel->node_items, vectors * kernel->node.expression.item_words))
         return false;
-    int32_t lane = 0;
-    for (int owner = 0; owner < panel->walk_count; owner++)
-        for (int32_t node = 0; node < panel->walks[owner]->node_count; node++)
-            place_node(panel, kernel, owner, node, lane++);
+    place_nodes(panel, kernel, lane_count);
     return true;
 }
 
 /* Compares the rough cycles of one run by each route. */
 static bool transposing_is_cheaper(const gvn_panel *panel) {
-    int64_t vectors = 2 * panel->chunk_count, arcs = 0;
-    for (int owner = 0; owner < panel->walk_count; owner++)
-        arcs += panel->walks[owner]->arc_count;
-    double by_lookups = GVN_LOOKUP_COST * panel->slots.count + panel->slots.band_offsets[vectors];
-    return 7.0 * (double)vectors + 1.5 * (double)arcs / GVN_LANES < by_lookups;
+    const gvn_slots *slots = &panel->slots;
+    double by_lookups =
+        GVN_LOOKUP_COST * slots->count + 2.0 * slots->band_offsets[panel->chunk_count];
+    return 14.0 * panel->chunk_count + 1.5 * panel->arc_count / GVN_LANES < by_lookups;
 }
 
 bool gvn_pack_panel(gvn_panel *panel, const gvn_graph_kernel *kernel) {
-    if (!place_nodes(panel, &kernel->node) || !gvn_count_slots(panel))
+    if (!fill_lanes(panel, kernel) || !gvn_count_slots(panel))
         return false;
     panel->transposed = transposing_is_cheaper(panel);
     return panel->transposed ? gvn_pack_links(panel, &kernel->edge)

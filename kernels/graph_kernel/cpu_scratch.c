@@ -38,8 +38,7 @@ size_t gvn_lay_out_solver(gvn_solver *solver, const gvn_extents *extents, char *
     CARVE(&self, solver->node_evaluator.strips, kernel->node.expression.instruction_count);
     CARVE(&self, solver->edge_evaluator.strips, kernel->edge.expression.instruction_count);
     CARVE(&self, solver->lane_items, kernel->edge.expression.item_words);
-    CARVE(&self, solver->windows, extents->vectors);
-    CARVE(&self, solver->pairings, GVN_BATCH + extents->batch);
+    CARVE(&self, solver->pairings, GVN_BATCH + extents->batch + GVN_LANES);
     CARVE(&self, solver->spans, extents->coefficients);
     CARVE(&self, solver->coefficients, extents->coefficients);
     return self.used;

@@ -1,8 +1,5 @@
-/* Packing a panel's arcs as slots: the n-th arc that a lane has into a chunk takes its n-th slot.
- */
+/* Packing a panel's arcs as slots: a lane's n-th arc into a chunk takes its n-th slot there. */
 #include "kernels/graph_kernel/cpu_layout.h"
-
-#include <math.h>
 
 /* The arcs of the node in a lane. */
 typedef struct lane_arcs {
@@ -38,49 +35,46 @@ static void measure_depths(const gvn_panel *panel, int32_t vector, int32_t *coun
 
 bool gvn_count_slots(gvn_panel *panel) {
     gvn_slots *slots = &panel->slots;
-    int64_t vectors = 2 * panel->chunk_count, arc_count = 0;
-    for (int owner = 0; owner < panel->walk_count; owner++)
-        arc_count += panel->walks[owner]->arc_count;
-    int32_t *counts, *depths, band_count = 0;
-    if (!GVN_NEW(&panel->arena, slots->band_offsets, vectors + 1) ||
-        !GVN_NEW(&panel->arena, slots->bands, GVN_MIN(vectors * panel->chunk_count, arc_count)) ||
-        !GVN_NEW(&panel->arena, counts, panel->chunk_count) ||
-        !GVN_NEW(&panel->arena, depths, panel->chunk_count))
+    const int64_t chunks = panel->chunk_count;
+    int32_t *counts, *depths[2], band_count = 0;
+    if (!GVN_NEW(&panel->arena, slots->band_offsets, chunks + 1) ||
+        !GVN_NEW(&panel->arena, slots->bands, GVN_MIN(chunks * chunks, panel->arc_count)) ||
+        !GVN_NEW(&panel->arena, counts, 3 * chunks))
         return false;
-    for (int32_t vector = 0; vector < vectors; vector++) {
-        measure_depths(panel, vector, counts, depths);
-        for (int32_t chunk = 0; chunk < panel->chunk_count; chunk++) {
-            if (depths[chunk] > 0)
-                slots->bands[band_count++] = (gvn_band){chunk, slots->count, depths[chunk]};
-            slots->count += depths[chunk];
+    for (int32_t chunk = 0; chunk < chunks; chunk++) {
+        for (int half = 0; half < 2; half++)
+            measure_depths(panel, 2 * chunk + half, counts,
+                           depths[half] = counts + (1 + half) * chunks);
+        for (int32_t source = 0; source < chunks; source++) {
+            int32_t first = depths[0][source], second = depths[1][source];
+            if (first + second > 0)
+                slots->bands[band_count++] =
+                    (gvn_band){source, {{slots->count, first}, {slots->count + first, second}}};
+            slots->count += first + second;
         }
-        slots->band_offsets[vector + 1] = band_count;
+        slots->band_offsets[chunk + 1] = band_count;
     }
     return true;
 }
 
-/* `next` holds the first slot of the band of each chunk, before and after. */
+/* `next` holds the first slot for each source chunk, before and after. */
 static void fill_lane(gvn_slots *slots, const gvn_base_kernel *kernel, lane_arcs arcs, int lane,
                       int32_t *next) {
     int64_t words = kernel->expression.item_words;
     for (const gvn_arc *arc = arcs.begin; arc < arcs.end; arc++) {
         int32_t source = arcs.lanes[arc->target], slot = next[source / GVN_CHUNK]++;
         float key = gvn_item_key(kernel, arcs.items, arc->kind);
+        float share = arc->probability * (float)(arcs.end - arcs.begin);
         slots->sources[slot][lane] = source % GVN_CHUNK;
         slots->probabilities[slot][lane] = arc->probability;
         slots->lowest[slot] = GVN_MIN(slots->lowest[slot], key);
         slots->highest[slot] = GVN_MAX(slots->highest[slot], key);
+        slots->discounts[slot] = GVN_MAX(slots->discounts[slot], share);
         gvn_place_item(slots->items + slot * words, lane, arcs.items + arc->kind * words,
                        (int)words);
     }
     for (const gvn_arc *arc = arcs.begin; arc < arcs.end; arc++)
         next[arcs.lanes[arc->target] / GVN_CHUNK]--;
-}
-
-/* The lowest keys rise by themselves, but the highest fall where a lane's arcs have run out. */
-static void make_bounds_rise(gvn_slots *slots, gvn_band band) {
-    for (int32_t slot = band.first + 1; slot < band.first + band.count; slot++)
-        slots->highest[slot] = GVN_MAX(slots->highest[slot], slots->highest[slot - 1]);
 }
 
 bool gvn_pack_slots(gvn_panel *panel, const gvn_base_kernel *kernel) {
@@ -90,8 +84,9 @@ bool gvn_pack_slots(gvn_panel *panel, const gvn_base_kernel *kernel) {
         !GVN_NEW(&panel->arena, slots->probabilities, slots->count) ||
         !GVN_NEW(&panel->arena, slots->items,
                  (int64_t)slots->count * kernel->expression.item_words) ||
-        !GVN_NEW(&panel->arena, slots->lowest, slots->count) ||
-        !GVN_NEW(&panel->arena, slots->highest, slots->count) ||
+        !GVN_NEW(&panel->arena, slots->lowest, slots->count + GVN_LANES) ||
+        !GVN_NEW(&panel->arena, slots->highest, slots->count + GVN_LANES) ||
+        !GVN_NEW(&panel->arena, slots->discounts, slots->count + GVN_LANES) ||
         !GVN_NEW(&panel->arena, next, panel->chunk_count))
         return false;
     for (int32_t slot = 0; slot < slots->count; slot++) {
@@ -99,14 +94,15 @@ bool gvn_pack_slots(gvn_panel *panel, const gvn_base_kernel *kernel) {
         slots->highest[slot] = -INFINITY;
     }
     for (int32_t vector = 0; vector < 2 * panel->chunk_count; vector++) {
-        const gvn_band *begin = slots->bands + slots->band_offsets[vector];
-        const gvn_band *end = slots->bands + slots->band_offsets[vector + 1];
-        for (const gvn_band *band = begin; band < end; band++)
-            next[band->chunk] = band->first;
+        const int32_t *offsets = slots->band_offsets + vector / 2;
+        for (const gvn_band *band = slots->bands + offsets[0]; band < slots->bands + offsets[1];
+             band++)
+            next[band->source] = band->halves[vector % 2].first;
         for (int lane = 0; lane < GVN_LANES; lane++)
             fill_lane(slots, kernel, arcs_of(panel, vector, lane), lane, next);
-        for (const gvn_band *band = begin; band < end; band++)
-            make_bounds_rise(slots, *band);
     }
+    /* Until here, each slot's discount has been the largest share of its arcs. */
+    for (int32_t slot = 0; slot < slots->count; slot++)
+        slots->discounts[slot] = gvn_reach_discount(kernel, slots->discounts[slot]);
     return true;
 }

@@ -27,8 +27,6 @@ typedef struct gvn_extents {
     size_t coefficients; /* Room for edge kernels: at least GVN_BATCH + batch vectors. */
 } gvn_extents;
 
-typedef gvn_floats gvn_chunk[2];
-
 typedef struct gvn_solver {
     const gvn_graph_kernel *kernel;
     gvn_evaluator node_evaluator, edge_evaluator;
@@ -51,7 +49,6 @@ typedef struct gvn_solver {
     size_t capacity;
     gvn_floats *coefficients;
     gvn_band *spans; /* Which slots or kinds they are for. */
-    gvn_band *windows;
     gvn_pairing *pairings;
     gvn_integers *lane_items; /* One vector of edge items. */
 
@@ -103,7 +100,7 @@ void gvn_exact_residual(gvn_solver *solver, int owner);
 
 /* The rows in each chunk of `partial`. */
 static inline int64_t gvn_partial_rows(const gvn_rows *rows) {
-    return rows->terms ? gvn_round_up(rows->run_count, GVN_LANES) : rows->walk->node_count;
+    return rows->shared ? gvn_round_up(rows->run_count, GVN_LANES) : rows->walk->node_count;
 }
 
 static inline void gvn_note_failure(gvn_solver *solver, float failure, int64_t lane) {

@@ -39,7 +39,7 @@ static void prepare(gvn_solver *solver, const gvn_row_run *runs, gvn_cursor *cur
     if (failed >= 0)
         gvn_note_failure(solver, GVN_EDGE_KERNEL_OUT_OF_RANGE,
                          links->links[links->kind_offsets[first + failed / GVN_LANES]].low);
-    *cursor->spans++ = (gvn_band){.first = first, .count = count};
+    *cursor->spans++ = (gvn_band){.halves = {{first, count}}};
     cursor->coefficients += count;
 }
 
@@ -61,7 +61,7 @@ static void gather(const gvn_solver *solver, const gvn_chunk *source, const gvn_
         gvn_floats block[GVN_LANES];
         GVN_UNROLL
         for (int lane = 0; lane < GVN_LANES; lane++)
-            block[lane] = rows[runs[lane].source][vector % 2];
+            block[lane] = (*GVN_AT(rows, runs[lane].source))[vector % 2];
         gvn_transpose(block);
         GVN_UNROLL
         for (int lane = 0; lane < GVN_LANES; lane++) {
@@ -71,7 +71,8 @@ static void gather(const gvn_solver *solver, const gvn_chunk *source, const gvn_
     }
 }
 
-static void apply_links(const gvn_solver *solver, gvn_band span, const gvn_floats *coefficients) {
+static void apply_links(const gvn_solver *solver, gvn_stretch span,
+                        const gvn_floats *coefficients) {
     const gvn_links *links = &solver->panel->links;
     const gvn_link *end = links->links + links->kind_offsets[span.first + span.count];
     const gvn_floats *gathered = solver->gathered;
@@ -102,13 +103,14 @@ GVN_INLINE void scatter(const gvn_solver *solver, int32_t first, bool shared) {
             if (shared)
                 rows[first + lane][vector % 2] = block[lane];
             else
-                rows[runs[lane].target][vector % 2] += runs[lane].probability * block[lane];
+                (*GVN_AT(rows, runs[lane].target))[vector % 2] +=
+                    runs[lane].probability * block[lane];
     }
 }
 
 void gvn_apply_transposed(gvn_solver *solver, const gvn_chunk *source) {
     const gvn_rows *rows = solver->rows;
-    if (!rows->terms)
+    if (!rows->shared)
         memset(solver->partial, 0,
                (size_t)(solver->panel->chunk_count * gvn_partial_rows(rows)) * sizeof(gvn_chunk));
     gvn_cursor cursor = {solver->coefficients, solver->spans};
@@ -117,12 +119,13 @@ void gvn_apply_transposed(gvn_solver *solver, const gvn_chunk *source) {
         if (!solver->cached)
             prepare(solver, rows->runs + run, &written);
         gather(solver, source, rows->runs + run);
-        apply_links(solver, *cursor.spans, cursor.coefficients);
-        if (rows->terms)
+        apply_links(solver, cursor.spans->halves[0], cursor.coefficients);
+        if (rows->shared)
             scatter(solver, run, true);
         else
             scatter(solver, run, false);
         if (solver->cached)
-            cursor = (gvn_cursor){cursor.coefficients + cursor.spans->count, cursor.spans + 1};
+            cursor =
+                (gvn_cursor){cursor.coefficients + cursor.spans->halves[0].count, cursor.spans + 1};
     }
 }

@@ -49,6 +49,7 @@ typedef struct gvn_base_kernel {
     /* It is negligible for items whose floats in the word `key` differ by more than `reach`. */
     int key;     /* -1 if there is no such word. */
     float reach; /* Infinite then. */
+    float rate;  /* It falls at least as fast as exp(-rate difference^2). */
 } gvn_base_kernel;
 
 typedef struct gvn_graph_kernel {

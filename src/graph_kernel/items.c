@@ -135,6 +135,7 @@ gvn_status gvn_bind_base_kernel(const char *text, const gvn_item_set sets[2], do
                             error));
         if (envelope.rate > 0 && envelope.input == index) {
             kernel->key = input->offset;
+            kernel->rate = (float)envelope.rate;
             kernel->reach =
                 (float)(sqrt(fmax(log(envelope.highest / negligible), 0) / envelope.rate) +
                         4 * FLT_EPSILON * largest);
