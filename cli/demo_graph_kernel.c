@@ -137,10 +137,11 @@ static gvn_status run_trial(invocation *call, gvn_context *context, int count, t
 
 /* Devices differ ten thousand times in speed, so the set doubles until it is worth timing. */
 static gvn_status time_generated(invocation *call, trial *timed, cJSON *results) {
-    for (int count = CHECKED; count <= MOST_GENERATED && timed->seconds < LONG_ENOUGH_SECONDS;
-         count *= 2) {
+    for (int count = CHECKED; count <= MOST_GENERATED; count *= 2) {
         TRY(run_trial(call, call->context, count, timed));
         invocation_record(call, call->context);
+        if (timed->seconds >= LONG_ENOUGH_SECONDS)
+            break;
     }
     int64_t count = timed->gram.shape[0], pairs = count * (count + 1) / 2;
     cJSON_AddNumberToObject(results, "graphs", (double)count);
