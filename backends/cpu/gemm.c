@@ -15,10 +15,7 @@
 #include <sys/resource.h>
 
 enum {
-    ENOUGH_TILES = 64,
-    /* A tile packs its own rows and columns, which costs more than it gains below half of this. */
-    LARGEST_UNCUT_SIDE = 384,
-    SIDE_MULTIPLE = 16,
+    SIDE_MULTIPLE = 16
 };
 
 static struct {
@@ -76,9 +73,16 @@ typedef struct tiling {
     int64_t across, count;
 } tiling;
 
+/* Each tile packs its own rows and columns, so small ones pay only while threads would stand idle.
+ */
+static bool is_worth_cutting(tiling tiles) {
+    int64_t side = GVN_MAX(tiles.rows, tiles.columns);
+    return (tiles.count < 4 && side > 128) || (tiles.count < 64 && side > 384);
+}
+
 static tiling choose_tiles(const gvn_gemm *gemm) {
     tiling tiles = {gemm->rows, gemm->columns, 1, 1};
-    while (tiles.count < ENOUGH_TILES && GVN_MAX(tiles.rows, tiles.columns) > LARGEST_UNCUT_SIDE) {
+    while (is_worth_cutting(tiles)) {
         int64_t *side = tiles.rows >= tiles.columns ? &tiles.rows : &tiles.columns;
         *side = gvn_round_up(gvn_divide_up(*side, 2), SIDE_MULTIPLE);
         tiles.across = gvn_divide_up(gemm->columns, tiles.columns);

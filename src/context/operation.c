@@ -34,9 +34,10 @@ static gvn_status choose_device(gvn_context *context, const gvn_call *call, gvn_
     size_t reason_size = sizeof context->report.passed_over;
     gvn_context_apply(context, first);
     GVN_TRY(locate_arrays(context, call, device, error));
-    if (context->automatic && *device == first)
-        snprintf(reason, reason_size, "the data is on the CPU");
-    if (context->automatic && !*device) {
+    if (context->automatic && *device) {
+        if (!gvn_device_runs_kernels(*device))
+            snprintf(reason, reason_size, "the data is on the CPU");
+    } else if (context->automatic) {
         if (call->operations < small_job_for_a_thread * first->threads)
             snprintf(reason, reason_size, "the job is too small to gain from a GPU");
         else
