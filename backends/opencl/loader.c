@@ -25,26 +25,29 @@ gvn_status gvn_opencl_check(cl_int result, const char *call, gvn_error *error) {
     return GVN_FAIL(error, GVN_ERROR_DEVICE, "%s failed with OpenCL error %d", call, (int)result);
 }
 
-/* PoCL, and the LLVM inside it, replace the process's handlers when they start. */
-typedef struct signal_state {
+/* The lock keeps one thread from saving the handlers that another is about to take out. */
+static struct {
+    pthread_mutex_t lock;
     struct sigaction actions[NSIG];
     stack_t stack;
-} signal_state;
+} saved = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
-static void save_signals(signal_state *saved) {
+void gvn_opencl_save_signals(void) {
+    pthread_mutex_lock(&saved.lock);
     for (int number = 1; number < NSIG; number++)
-        sigaction(number, NULL, &saved->actions[number]);
-    sigaltstack(NULL, &saved->stack);
+        sigaction(number, NULL, &saved.actions[number]);
+    sigaltstack(NULL, &saved.stack);
 }
 
-static void restore_signals(const signal_state *saved) {
+void gvn_opencl_restore_signals(void) {
     for (int number = 1; number < NSIG; number++) {
         struct sigaction now;
         if (sigaction(number, NULL, &now) == 0 &&
-            now.sa_handler != saved->actions[number].sa_handler)
-            sigaction(number, &saved->actions[number], NULL);
+            now.sa_handler != saved.actions[number].sa_handler)
+            sigaction(number, &saved.actions[number], NULL);
     }
-    sigaltstack(&saved->stack, NULL);
+    sigaltstack(&saved.stack, NULL);
+    pthread_mutex_unlock(&saved.lock);
 }
 
 static void add_devices(cl_platform_id platform) {
@@ -83,10 +86,9 @@ static gvn_status find_devices(gvn_error *error) {
 }
 
 static gvn_status load(void *data, gvn_error *error) {
-    signal_state signals = {0};
-    save_signals(&signals);
+    gvn_opencl_save_signals();
     gvn_status status = find_devices(error);
-    restore_signals(&signals);
+    gvn_opencl_restore_signals();
     return status;
 }
 

@@ -93,7 +93,9 @@ static gvn_status opencl_open(int index, void *stream, gvn_capabilities *capabil
     if (!state)
         return GVN_OUT_OF_MEMORY(error);
     state->device = gvn_opencl_device_at(index);
+    gvn_opencl_save_signals();
     gvn_status status = start(state, stream, error);
+    gvn_opencl_restore_signals();
     if (status == GVN_OK)
         *opaque = state;
     else

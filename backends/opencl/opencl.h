@@ -52,6 +52,10 @@ gvn_status gvn_opencl_check(cl_int result, const char *call, gvn_error *error);
 #define GVN_OPENCL_TRY(function, ...)                                                              \
     GVN_TRY(gvn_opencl_check(gvn_cl.function(__VA_ARGS__), #function, error))
 
+/* Drivers built on LLVM replace the process's handlers as they start. These undo that. */
+void gvn_opencl_save_signals(void);
+void gvn_opencl_restore_signals(void);
+
 gvn_status gvn_opencl_enumerate(int *count, gvn_error *error);
 const gvn_opencl_device *gvn_opencl_device_at(int index);
 
