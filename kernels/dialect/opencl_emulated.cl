@@ -38,3 +38,9 @@ FUNCTION uint64_t team_ballot(LOCAL uint32_t *team, bool vote) {
 #if defined(POCL_DEVICE_ADDRESS_BITS) && !defined(__OPTIMIZE__)
 #define OUTLINED static __attribute__((noinline, unused))
 #endif
+
+/* Oclgrind cannot run the annotation that inlining leaves where a function returned a struct. */
+#if defined(__SPIR__) && !defined(__OPTIMIZE__)
+#undef FUNCTION
+#define FUNCTION static __attribute__((unused))
+#endif
