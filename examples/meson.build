@@ -1,0 +1,1 @@
+gram_example = executable('gram', 'gram.c', dependencies: gravane)

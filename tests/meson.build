@@ -36,6 +36,13 @@ suites += {'cases/large': {'sources': 'cases/run.c', 'dependencies': cases, 'slo
 suites += {'cases/flaws': {'dependencies': cases}}
 
 # The graph kernel.
+suites += {'expression': {}}
+with_reference = {'sources': 'graph_kernel/reference.c', 'dependencies': cases}
+foreach name : ['definition', 'expected', 'calls']
+  suites += {'graph_kernel' / name: with_reference}
+endforeach
+suites += {'graph_kernel/hard': with_reference + {'kernels': true}}
+suites += {'graph_kernel/example': {'args': gram_example}}
 
 # The dialect and the project's structure.
 oclgrind = find_program('oclgrind', required: false)

@@ -7,8 +7,9 @@
 #include <inttypes.h>
 #include <math.h>
 
-/* Arcs, runs and slots are numbered in 32 bits. */
-#define MOST_NODES_AND_EDGES (1 << 28)
+/* Solvers number a graph's arcs, and the bytes of its rows, in 32 bits. */
+#define MOST_NODES 4000000
+#define MOST_EDGES 250000000
 
 typedef struct builder {
     const gvn_graphs *graphs;
@@ -213,12 +214,11 @@ gvn_status gvn_walks_create(const gvn_graphs *graphs, int set, const gvn_walk_re
                             int threads, gvn_walks *walks, gvn_error *error) {
     walks->graphs = graphs;
     for (int64_t graph = 0; graph < graphs->count; graph++)
-        if (graphs->node_offsets[graph + 1] - graphs->node_offsets[graph] +
-                graphs->edge_offsets[graph + 1] - graphs->edge_offsets[graph] >
-            MOST_NODES_AND_EDGES)
+        if (graphs->node_offsets[graph + 1] - graphs->node_offsets[graph] > MOST_NODES ||
+            graphs->edge_offsets[graph + 1] - graphs->edge_offsets[graph] > MOST_EDGES)
             return GVN_FAIL(error, GVN_ERROR_INPUT,
-                            "graph %" PRId64 " has more than %d nodes and edges", graph + 1,
-                            MOST_NODES_AND_EDGES);
+                            "graph %" PRId64 " has more than %d nodes or %d edges", graph + 1,
+                            MOST_NODES, MOST_EDGES);
     if (!GVN_NEW(&walks->arena, walks->walks, graphs->count) ||
         !GVN_NEW(&walks->arena, walks->order, graphs->count) ||
         !GVN_NEW(&walks->arena, walks->arenas, graphs->count))

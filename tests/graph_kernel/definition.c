@@ -1,0 +1,169 @@
+/* Each build of the CPU's solver against the definition, over every route and base kernel. */
+#include "tests/graph_kernel/reference.h"
+
+#include <stdlib.h>
+
+static const graph_recipe sparse = {.degree = 2.5, .edge_labels = 3};
+static const graph_recipe irregular = {.degree = 3,
+                                       .edge_labels = 2,
+                                       .weighted = true,
+                                       .loops = true,
+                                       .isolated = true,
+                                       .hub = true,
+                                       .starts = true};
+static const graph_recipe complete = {.degree = 1e9, .edge_labels = 2, .weighted = true};
+
+static void labels_at_every_width(void **state) {
+    const int *sizes = SIZES(1, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 31, 32, 33, 63, 64, 65);
+    kernel_trial trial = {by_label, by_label, .stop = 0.1};
+    check_against_reference(*state, &trial, random_set(sizes, sparse, 1), NULL);
+    trial.edge = always_one;
+    check_against_reference(*state, &trial, random_set(SIZES(1, 6, 20), irregular, 2),
+                            random_set(sizes, irregular, 3));
+}
+
+static void lengths_at_every_width(void **state) {
+    kernel_trial trial = {by_label, by_length, .stop = 0.05};
+    check_against_reference(*state, &trial, random_set(SIZES(1, 4, 9, 16, 17, 23), complete, 4),
+                            NULL);
+    check_against_reference(*state, &trial, random_set(SIZES(2, 8, 31, 33, 65), irregular, 5),
+                            NULL);
+    check_against_reference(*state, &trial, random_set(SIZES(6), complete, 6),
+                            random_set(SIZES(35, 70), complete, 7));
+}
+
+/* Arcs that lead everywhere make even a CPU with fast lookups transpose. */
+static void large_scattered_graphs(void **state) {
+    const graph_recipe scattered = {.degree = 5, .edge_labels = 2, .loops = true};
+    const kernel_trial trials[] = {{by_label, by_label, .stop = 0.2},
+                                   {by_label, by_length, .stop = 0.2}};
+    for (size_t index = 0; index < GVN_COUNT_OF(trials); index++)
+        check_against_reference(*state, &trials[index], random_set(SIZES(1, 21), scattered, 8),
+                                random_set(SIZES(700, 3), scattered, 9));
+}
+
+static void many_labels_and_dense_labels(void **state) {
+    kernel_trial trial = {by_label, by_label, .stop = 0.2};
+    check_against_reference(*state, &trial,
+                            random_set(SIZES(5, 18, 40), (graph_recipe){6, .edge_labels = 40}, 10),
+                            NULL);
+    check_against_reference(*state, &trial, random_set(SIZES(3, 12, 34), complete, 11), NULL);
+}
+
+static void walks_of_at_least_one_edge(void **state) {
+    kernel_trial trial = {by_label, by_label, 0.05, 1};
+    check_against_reference(*state, &trial, random_set(SIZES(1, 2, 9, 33), irregular, 12), NULL);
+    trial = (kernel_trial){by_label, by_length, 0.9, 1};
+    check_against_reference(*state, &trial, random_set(SIZES(1, 5, 9, 20), sparse, 13), NULL);
+}
+
+/* Base kernels */
+
+static double squared_distance(item a, item b, const char *name) {
+    int count;
+    const double *x = item_values(a, name, &count), *y = item_values(b, name, &count);
+    double sum = 0;
+    for (int index = 0; index < count; index++)
+        sum += pow(x[index] - y[index], 2);
+    return sum;
+}
+
+static double dot(item a, item b) {
+    int count;
+    const double *x = item_values(a, "attributes", &count),
+                 *y = item_values(b, "attributes", &count);
+    return x[0] * y[0] + x[1] * y[1] + x[2] * y[2];
+}
+
+static double mean_over_tags(item a, item b, double (*compare)(double x, double y)) {
+    int first, second;
+    const double *x = item_values(a, "tags", &first), *y = item_values(b, "tags", &second);
+    double sum = 0;
+    for (int index = 0; index < first * second; index++)
+        sum += compare(x[index / second], y[index % second]);
+    return sum / (first * second);
+}
+
+static double same_tag(double x, double y) {
+    return x == y ? 1 : 0.3;
+}
+
+static double near_tag(double x, double y) {
+    return exp(-pow(x - y, 2) / 8) * (x * y + 1) / sqrt((x * x + 1) * (y * y + 1));
+}
+
+static double mixture(item a, item b) {
+    return 0.25 + 0.75 * exp(-squared_distance(a, b, "attributes") / 0.5) *
+                      pow(by_label.function(a, b), 1.5);
+}
+
+static double rational(item a, item b) {
+    return pow(1 + squared_distance(a, b, "length") / (2 * 1.5 * 0.16), -1.5) *
+           pow(1 + squared_distance(a, b, "attributes") / (2 * 1e4), -1e4);
+}
+
+static double narrow_product(item a, item b) {
+    return pow(0.5 * by_length.function(a, b) + 0.5 * exp(-squared_distance(a, b, "length") / 0.08),
+               2) *
+           by_label.function(a, b);
+}
+
+static double cosine(item a, item b) {
+    return pow(dot(a, b) / sqrt(dot(a, a) * dot(b, b)), 3);
+}
+
+static double normalized_tags(item a, item b) {
+    return mean_over_tags(a, b, same_tag) /
+           sqrt(mean_over_tags(a, a, same_tag) * mean_over_tags(b, b, same_tag));
+}
+
+static double labelled_tags(item a, item b) {
+    return mean_over_tags(a, b, near_tag) * by_label.function(a, b);
+}
+
+static double whole_values(item a, item b) {
+    int first, second;
+    item_values(a, "tags", &first);
+    item_values(b, "tags", &second);
+    return (first == second && squared_distance(a, b, "tags") == 0 ? 1 : 0.6) *
+           (squared_distance(a, b, "attributes") == 0 ? 1 : 0.9);
+}
+
+static double strict(item a, item b) {
+    return by_label.function(a, b) == 1;
+}
+
+static void the_whole_language(void **state) {
+    const base_kernel kernels[] = {
+        {"0.25 + constant(0.75 in [0, 1]) * square_exponential(attributes, fixed(.5)) * "
+         "delta('label', 0.5) ^ 1.5",
+         mixture},
+        {"rational_quadratic(length, 0.4, 1.5) * rational_quadratic(attributes, 1, 1e4)", rational},
+        {"(0.5 * square_exponential(length, 0.1) + 0.5 * square_exponential(length, 0.2)) ** 2 * "
+         "delta(label, 0.5)",
+         narrow_product},
+        {"normalized(dot(attributes)) ^ 3", cosine},
+        {"normalized(convolution(delta(tags, 0.3)))", normalized_tags},
+        {"convolution(square_exponential(tags, 2) * normalized(dot(tags) + 1) * delta(label, 0.5))",
+         labelled_tags},
+        {"delta(tags, 0.6) * delta(attributes, 0.9)", whole_values},
+        {"delta(label, 0)", strict},
+    };
+    for (size_t index = 0; index < GVN_COUNT_OF(kernels); index++) {
+        kernel_trial trial = {kernels[index], kernels[index], .stop = 0.05};
+        check_against_reference(*state, &trial, random_set(SIZES(1, 5, 12), irregular, index),
+                                random_set(SIZES(2, 9, 35), irregular, 100 + index));
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(labels_at_every_width),
+        cmocka_unit_test(lengths_at_every_width),
+        cmocka_unit_test(large_scattered_graphs),
+        cmocka_unit_test(many_labels_and_dense_labels),
+        cmocka_unit_test(walks_of_at_least_one_edge),
+        cmocka_unit_test(the_whole_language),
+    };
+    return TEST_ON_DEVICES(tests, TEST_CPU);
+}
