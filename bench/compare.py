@@ -1,0 +1,65 @@
+#!/usr/bin/env python3
+"""Times Gravane beside its peers: same run, input, threads and accuracy.
+
+Each module of peers/ that is listed in SYSTEMS has `comparisons(settings)`. The peers' packages
+are in peers/requirements.txt; a system whose peers are missing is reported as not run.
+"""
+
+from __future__ import annotations
+
+import argparse
+import dataclasses
+import importlib
+import json
+import os
+import sys
+from pathlib import Path
+
+from peers.harness import Comparison, Settings
+
+SYSTEMS = ["graph_kernel"]
+ROOT = Path(__file__).resolve().parent.parent
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--gravane", type=Path, default=ROOT / "build" / "cli" / "gravane")
+    parser.add_argument("--data", type=Path, required=True, help="the folder of data sets")
+    parser.add_argument("--device", default="cpu")
+    parser.add_argument("--threads", type=int, default=os.cpu_count())
+    parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--system", choices=SYSTEMS, action="append", help="default: all")
+    parser.add_argument("--filter", default="", help="only inputs whose name holds this")
+    parser.add_argument("--json", type=Path, help="also write the results here")
+    return parser.parse_args()
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    settings = Settings(
+        arguments.gravane.resolve(),
+        arguments.data,
+        arguments.device,
+        arguments.threads,
+        arguments.repeats,
+        arguments.filter,
+    )
+    results: list[Comparison] = []
+    complete = True
+    for system in arguments.system or SYSTEMS:
+        try:
+            module = importlib.import_module(f"peers.{system}")
+        except ImportError as error:
+            print(f"{system}: not run: {error}")
+            complete = False
+            continue
+        for result in module.comparisons(settings):
+            print(result.describe(), flush=True)
+            results.append(result)
+            if arguments.json:  # After each result, since a run may be cut short.
+                arguments.json.write_text(json.dumps([*map(dataclasses.asdict, results)], indent=1))
+    return 0 if complete and all(result.passed for result in results) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,163 @@
+"""Symmetric Gram matrices with each input's default kernel, beside PyTorch and GraKeL."""
+
+from __future__ import annotations
+
+import ctypes
+import dataclasses
+import importlib.util
+import tempfile
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from peers import graph_sets
+from peers.harness import Array, Comparison, Library, Rate, Settings, measure
+from peers.torch_graph_kernel import Gram, Kernel
+
+ACCURACY = 1e-5
+
+
+@dataclass(frozen=True)
+class Input:
+    name: str
+    path: str
+    kernel: Kernel
+    adjacency: str = ""
+    limit: int = 2000  # On a CPU; a GPU takes the whole set.
+
+
+INPUTS = [
+    Input("MUTAG", "MUTAG", Kernel(0.5, 0.05, edge_mismatch=0.5)),
+    Input("ENZYMES", "ENZYMES", Kernel(0.5, 0.05)),
+    Input("NCI1", "NCI1", Kernel(0.5, 0.05), limit=1000),
+    Input("QM7 gaussian", "qm7.xyz.gz", Kernel(0.3, 0.2, length_scale=0.1), "gaussian", 600),
+    Input("QM7 tent", "qm7.xyz.gz", Kernel(0.3, 0.05, length_scale=0.1), "tent", 600),
+]
+
+
+class ReadOptions(ctypes.Structure):
+    _fields_ = (("size", ctypes.c_size_t), ("adjacency", ctypes.c_int), ("limit", ctypes.c_int64))
+
+
+class Ours:
+    """gvn_gram on graphs that are already read. Its time includes all its preparation."""
+
+    def __init__(self, library: Library, path: Path, adjacency: str, count: int) -> None:
+        self.library, self.graphs = library, ctypes.c_void_p()
+        rule = ["", "gaussian", "tent"].index(adjacency)
+        options = ReadOptions(ctypes.sizeof(ReadOptions), rule, count)
+        library.call(
+            "gvn_graphs_read", bytes(path), ctypes.byref(options), ctypes.byref(self.graphs)
+        )
+        self.result = np.empty((count, count))
+        self.pairs = count * (count + 1) // 2
+
+    def __call__(self) -> None:
+        output = ctypes.byref(Array.of(self.result))
+        self.library.call("gvn_gram", self.library.context, self.graphs, None, None, output)
+
+    def rate(self, repeats: int) -> Rate:
+        self()
+        return measure(self, self.pairs, repeats)
+
+
+def sampled_rate(peer: Gram, seconds: float, repeats: int) -> Rate:
+    """The whole matrix would take minutes, so the peer is timed on blocks of evenly spread cost."""
+    blocks = peer.block_pairs()
+    golden = (np.arange(len(blocks)) * (5**0.5 - 1) / 2 + 0.5) % 1
+    order = [blocks[index] for index in np.argsort(golden)]
+    start, chosen = time.perf_counter(), []
+    for first, second in order:
+        chosen.append((first, second))
+        peer.solve_blocks(chosen[-1:])
+        if time.perf_counter() - start > seconds:
+            break
+    return measure(lambda: peer.solve_blocks(chosen), peer.count_pairs(chosen), repeats)
+
+
+def fastest_peer(graphs: list[graph_sets.Graph], kernel: Kernel, gpu: bool) -> Gram:
+    """Tries each block size."""
+    explicit = kernel.length_scale is not None
+    if gpu:
+        sizes = (48, 96) if explicit else (128, 256, 512)
+    else:
+        sizes = (2, 3, 4, 6, 8) if explicit else (6, 8, 12, 16, 24)
+    peers = [Gram(graphs, kernel, size, "cuda" if gpu else "cpu") for size in sizes]
+    return max(peers, key=lambda peer: sampled_rate(peer, 0.25, 1).median)
+
+
+def time_command(settings: Settings, given: Input, count: int) -> dict[str, float]:
+    path = settings.data / "molecules" / given.path
+    rule = ["--adjacency", given.adjacency] if given.adjacency else []
+    with tempfile.TemporaryDirectory() as folder:
+        output = Path(folder) / "K.npy"
+        seconds = settings.command("gram", path, *rule, "--limit", count, "-o", output)["seconds"]
+    return {name: round(value, 4) for name, value in seconds.items()}
+
+
+def against_grakel(graphs: list[graph_sets.Graph], ours: Comparison) -> Comparison:
+    """Its labelled random-walk kernel is related but not the same, so only its speed is taken."""
+    import grakel
+
+    def convert(graph: graph_sets.Graph) -> Any:
+        return grakel.Graph(graph.weights, node_labels=dict(enumerate(graph.labels)))
+
+    sample = [convert(graph) for graph in graphs[::3]]
+    pairs = len(sample) * (len(sample) + 1) // 2
+
+    def rate(jobs: int | None) -> Rate:
+        kernel = grakel.RandomWalkLabeled(lamda=0.01, n_jobs=jobs)
+        return measure(lambda: kernel.fit_transform(sample), pairs, 3)
+
+    theirs = max(rate(None), rate(ours.threads), key=lambda found: found.median)
+    return dataclasses.replace(ours, peer="GraKeL", theirs=theirs, notes={})
+
+
+def compare(settings: Settings, given: Input, gpu: bool) -> Iterator[Comparison]:
+    path = settings.data / "molecules" / given.path
+    limit = 10**9 if gpu else given.limit if settings.device.startswith("cpu") else 12
+    graphs = (
+        graph_sets.read_xyz(path, given.adjacency, limit)
+        if given.adjacency
+        else graph_sets.read_tu(path, limit)
+    )
+    notes: dict[str, object] = {"command seconds": time_command(settings, given, len(graphs))}
+    ours = Ours(Library(settings), path, given.adjacency, len(graphs))
+    rate = ours.rate(1 if gpu and len(graphs) > 2000 else settings.repeats)
+    if settings.device.startswith("cpu") and settings.threads > 1:
+        single = Ours(Library(settings, 1), path, given.adjacency, len(graphs)).rate(
+            settings.repeats
+        )
+        notes["one thread"] = f"{single}; {rate.median / single.median:.2f}x with all"
+    peer = fastest_peer(graphs, given.kernel, gpu)
+    theirs = sampled_rate(peer, 1.0, min(settings.repeats, 3))
+    error = float(np.nanmax(abs(ours.result / peer.result - 1)))
+    notes["largest relative difference"] = f"{error:.1e}"
+    result = Comparison(
+        f"{given.name} ({len(graphs)} graphs)",
+        settings.device,
+        settings.threads,
+        "pairs",
+        rate,
+        f"PyTorch {torch.__version__} (blocks of {len(peer.places[0])})",
+        theirs,
+        error <= ACCURACY,
+        notes,
+    )
+    yield result
+    if given.name == "MUTAG" and not gpu and importlib.util.find_spec("grakel"):
+        yield against_grakel(graphs, result)
+
+
+def comparisons(settings: Settings) -> Iterator[Comparison]:
+    torch.set_num_threads(settings.threads)
+    torch.set_flush_denormal(True)
+    gpu = settings.on_gpu()
+    for given in INPUTS:
+        if settings.filter in given.name:
+            yield from compare(settings, given, gpu)

@@ -1,0 +1,64 @@
+"""The graph kernel's inputs as dense arrays for its peers, read without Gravane."""
+
+from __future__ import annotations
+
+import gzip
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+ELEMENTS = "HCNOS"
+RADII = np.array([1.10, 1.70, 1.55, 1.52, 1.80])
+BONDS = np.array(
+    [
+        [0.74, 1.09, 1.01, 0.96, 1.34],
+        [1.09, 1.39, 1.34, 1.27, 1.82],
+        [1.01, 1.34, 1.26, 1.23, 1.68],
+        [0.96, 1.27, 1.23, 1.48, 1.44],
+        [1.34, 1.82, 1.68, 1.44, 2.05],
+    ]
+)
+
+
+@dataclass(frozen=True)
+class Graph:
+    labels: Any  # (n)
+    weights: Any  # (n, n)
+    edges: Any  # (n, n) labels, or lengths
+
+
+def read_tu(folder: Path, limit: int) -> list[Graph]:
+    def part(name: str) -> Any:
+        found = list(folder.glob(f"*_{name}.txt*"))
+        return np.loadtxt(found[0], delimiter=",", dtype=int) if found else None
+
+    arcs, owners, labels = part("A") - 1, part("graph_indicator") - 1, part("node_labels")
+    kinds = part("edge_labels")
+    arc_owners, graphs = owners[arcs[:, 0]], []
+    for graph in range(min(limit, owners.max() + 1)):
+        nodes, own = np.flatnonzero(owners == graph), np.flatnonzero(arc_owners == graph)
+        weights, edges = np.zeros((2, len(nodes), len(nodes)))
+        ends = tuple((arcs[own] - nodes[0]).T)
+        weights[ends] = 1
+        edges[ends] = 0 if kinds is None else kinds[own]
+        graphs.append(Graph(labels[nodes], weights, edges))
+    return graphs
+
+
+def read_xyz(path: Path, adjacency: str, limit: int) -> list[Graph]:
+    lines = iter(gzip.decompress(path.read_bytes()).decode().splitlines())
+    graphs: list[Graph] = []
+    while len(graphs) < limit and (count := next(lines, "")):
+        rows = [next(lines).split() for _ in range(int(count) + 1)][1:]
+        kinds = np.array([ELEMENTS.index(row[0]) for row in rows])
+        places = np.array([row[1:4] for row in rows], float)
+        lengths = np.linalg.norm(places[:, None] - places, axis=2)
+        if adjacency == "tent":
+            weights = np.maximum(0, 1 - lengths / (3 * np.sqrt(np.outer(*[RADII[kinds]] * 2))))
+        else:
+            weights = np.exp(-0.5 * (lengths / BONDS[np.ix_(kinds, kinds)]) ** 2)
+        np.fill_diagonal(weights, 0)
+        graphs.append(Graph(kinds, weights, lengths))
+    return graphs

@@ -1,0 +1,121 @@
+"""What every system's comparison shares: settings, timing, results, and the way into Gravane."""
+
+from __future__ import annotations
+
+import ctypes
+import json
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Settings:
+    gravane: Path
+    data: Path
+    device: str
+    threads: int
+    repeats: int
+    filter: str
+
+    def command(self, *arguments: object) -> Any:
+        """Runs the command on this device, and gives its JSON."""
+        common = ["--device", self.device, "--threads", self.threads, "--json"]
+        words = [str(word) for word in (self.gravane, *arguments, *common)]
+        return json.loads(subprocess.run(words, check=True, stdout=subprocess.PIPE).stdout)
+
+    def on_gpu(self) -> bool:
+        found = self.command("devices")["devices"]
+        return any(
+            device["name"].startswith(self.device) and device["kind"] != "cpu" for device in found
+        )
+
+
+@dataclass(frozen=True)
+class Rate:
+    """Units of work a second: the median of several runs, and their range relative to it."""
+
+    median: float
+    spread: float
+
+    def __str__(self) -> str:
+        return f"{self.median:,.0f}/s (spread {self.spread:.0%})"
+
+
+def measure(work: Callable[[], object], units: float, repeats: int) -> Rate:
+    """Times `work`, which the caller has already warmed up."""
+    rates = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        work()
+        rates.append(units / (time.perf_counter() - start))
+    median = statistics.median(rates)
+    return Rate(median, (max(rates) - min(rates)) / median)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    input: str
+    device: str
+    threads: int
+    unit: str
+    ours: Rate
+    peer: str
+    theirs: Rate
+    passed: bool  # The answers of the timed runs were right.
+    notes: dict[str, object] = field(default_factory=dict)
+
+    def describe(self) -> str:
+        ratio = f"{self.ours.median / self.theirs.median:.2f}x" if self.passed else "WRONG ANSWER"
+        notes = "".join(f"\n    {name}: {value}" for name, value in self.notes.items())
+        return (
+            f"{self.input} on {self.device}, {self.threads} threads, {self.unit}: "
+            f"{self.ours}; {self.peer} {self.theirs}: {ratio}{notes}"
+        )
+
+
+class Array(ctypes.Structure):
+    _fields_ = (
+        ("type", ctypes.c_int),
+        ("rank", ctypes.c_int),
+        ("shape", ctypes.c_int64 * 6),
+        ("strides", ctypes.c_int64 * 6),
+        ("data", ctypes.c_void_p),
+        ("buffer", ctypes.c_void_p),
+        ("offset", ctypes.c_size_t),
+    )
+
+    @classmethod
+    def of(cls, values: Any) -> Array:
+        """A view of a NumPy array."""
+        kind = ["", "float32", "float64", "int32", "int64"].index(values.dtype.name)
+        strides = tuple(stride // values.itemsize for stride in values.strides)
+        return cls(kind, values.ndim, values.shape, strides, values.ctypes.data)
+
+
+class ContextOptions(ctypes.Structure):
+    _fields_ = (("size", ctypes.c_size_t), ("device", ctypes.c_char_p), ("threads", ctypes.c_int))
+
+
+class Library:
+    """The shared library of the command's build, for timings without a process's start."""
+
+    def __init__(self, settings: Settings, threads: int | None = None) -> None:
+        name = "libgravane.dylib" if sys.platform == "darwin" else "libgravane.so"
+        self.library = ctypes.CDLL(str(settings.gravane.parent.parent / name))
+        self.context = ctypes.c_void_p()
+        options = ContextOptions(
+            ctypes.sizeof(ContextOptions), settings.device.encode(), threads or settings.threads
+        )
+        self.call("gvn_context_open", ctypes.byref(options), ctypes.byref(self.context))
+
+    def call(self, name: str, *arguments: object) -> None:
+        """Calls a function whose last parameter is the error, which it raises."""
+        error = ctypes.create_string_buffer(4 + 1024)
+        if getattr(self.library, name)(*arguments, error):
+            raise RuntimeError(ctypes.string_at(ctypes.addressof(error) + 4).decode())
