@@ -27,7 +27,9 @@ struct gvn_graph {
     gvn_ids ids;
     int64_t edge_count;
     bool directed;
-    bool simple; /* It has the form GVN_GRAPH_SIMPLE, and its rows ascend. */
+    bool simple;    /* It has the form GVN_GRAPH_SIMPLE, and its rows ascend. */
+    bool bipartite; /* Each id starts with the name of its side and a colon. */
+    int unused_column;
     /* A mapped file. The arrays that lie within it are not the graph's to free. */
     char *mapping;
     size_t mapping_bytes;

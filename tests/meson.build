@@ -31,6 +31,9 @@ suites += {'files/numbers': {'dependencies': cases}}
 foreach name : ['text', 'xyz', 'tu', 'output']
   suites += {'files' / name: {'sources': 'files/scratch.c'}}
 endforeach
+foreach name : ['edge_lists', 'graph_formats']
+  suites += {'files' / name: {'sources': ['files/scratch.c', 'files/graph_text.c']}}
+endforeach
 suites += {'cases/small': {'sources': 'cases/run.c', 'dependencies': cases, 'kernels': true}}
 suites += {'cases/large': {'sources': 'cases/run.c', 'dependencies': cases, 'slow': true}}
 suites += {'cases/flaws': {'dependencies': cases}}

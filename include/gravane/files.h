@@ -2,6 +2,7 @@
 #ifndef GRAVANE_FILES_H
 #define GRAVANE_FILES_H
 
+#include <gravane/graph.h>
 #include <gravane/graphs.h>
 
 /* Reading */
@@ -25,6 +26,53 @@ GVN_API void gvn_graphs_read_options_init(gvn_graphs_read_options *options, size
  */
 GVN_API gvn_status gvn_graphs_read(const char *path, const gvn_graphs_read_options *options,
                                    gvn_graphs **graphs, gvn_error *error);
+
+typedef enum gvn_graph_format {
+    GVN_GRAPH_FORMAT_AUTO = 0, /**< METIS if the name ends in ".graph" or ".metis". */
+    GVN_GRAPH_FORMAT_EDGES,
+    GVN_GRAPH_FORMAT_METIS,
+} gvn_graph_format;
+
+/** Whether the first row of an edge list names its columns. */
+typedef enum gvn_header {
+    GVN_HEADER_AUTO = 0, /**< Told from the file; an error if that is not possible. */
+    GVN_HEADER_PRESENT,
+    GVN_HEADER_ABSENT,
+} gvn_header;
+
+typedef enum gvn_weights {
+    GVN_WEIGHTS_DECLARED = 0, /**< Those of the format, of `columns`, or under a header "weight". */
+    GVN_WEIGHTS_REQUIRED,     /**< Those, or else the column after the ids. */
+    GVN_WEIGHTS_NONE,
+} gvn_weights;
+
+typedef struct gvn_graph_read_options {
+    size_t size;
+    gvn_graph_form form;
+    gvn_graph_format format; /**< Matrix Market and binary files are known by their first bytes. */
+    const char *columns;     /**< "SRC,DST[,WEIGHT]", as names or numbers from 1; may be NULL. */
+    gvn_header header;
+    gvn_weights weights;
+    bool bipartite; /**< Keeps the two columns' ids apart, as "user:7" and "item:7". */
+} gvn_graph_read_options;
+
+#define GVN_GRAPH_READ_OPTIONS_INIT                                                                \
+    { .size = sizeof(gvn_graph_read_options) }
+
+/** Sets the defaults for languages without macros; `size` is that of the caller's struct. */
+GVN_API void gvn_graph_read_options_init(gvn_graph_read_options *options, size_t size);
+
+/**
+ * Reads one large graph, on the context's threads, from an edge list, a Matrix Market or METIS file
+ * (each perhaps gzipped), or a binary graph. That is mapped, and must not be written to in place
+ * while the graph lives. `options` may be NULL. A failure sets `*graph` to NULL.
+ */
+GVN_API gvn_status gvn_graph_read(gvn_context *context, const char *path,
+                                  const gvn_graph_read_options *options, gvn_graph **graph,
+                                  gvn_error *error);
+
+/** The column after an edge list's ids, from 1, if it was not taken for weights; otherwise 0. */
+GVN_API int gvn_graph_unused_column(const gvn_graph *graph);
 
 /* Writing */
 

@@ -50,6 +50,9 @@ GVN_API bool gvn_graph_is_directed(const gvn_graph *graph);
 /** The name of a vertex; NULL if there is no such vertex, or the numbers are the names. */
 GVN_API const char *gvn_graph_id(const gvn_graph *graph, int64_t vertex);
 
+/** In a graph that was read as bipartite, 0 for a source and 1 for a target; otherwise -1. */
+GVN_API int gvn_graph_side(const gvn_graph *graph, int64_t vertex);
+
 /**
  * Read-only views of the compressed sparse rows: the edges that leave vertex v are `offsets[v]` up
  * to `offsets[v + 1]` (int64) of `neighbours` (int32) and `weights` (float32; absent if all are 1).

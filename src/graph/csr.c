@@ -2,8 +2,10 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/mix.h"
 
 #include <float.h>
+#include <string.h>
 
 enum {
     SMALLEST_PART = 1 << 15, /* Fewer edges are not worth a thread. */
@@ -236,4 +238,22 @@ gvn_status gvn_csr_simplify(const gvn_csr *transposed, int threads, gvn_csr *sim
     gvn_status status = merge_all(&ascending, transposed, threads, simple, error);
     gvn_csr_release(&ascending);
     return status;
+}
+
+bool gvn_csr_is_symmetric(const gvn_csr *rows, int threads) {
+    uint64_t balance = 0;
+    threads = (int)GVN_MIN(threads, 1 + gvn_csr_entries(rows) / SMALLEST_PART);
+#pragma omp parallel for num_threads(threads) schedule(dynamic, 256) reduction(+ : balance)
+    for (int32_t vertex = 0; vertex < rows->vertex_count; vertex++)
+        for (int64_t entry = rows->offsets[vertex]; entry < rows->offsets[vertex + 1]; entry++) {
+            int32_t other = rows->neighbours[entry];
+            uint32_t weight = 0;
+            if (rows->weights)
+                memcpy(&weight, &rows->weights[entry], sizeof weight);
+            uint64_t pair =
+                (uint64_t)GVN_MIN(vertex, other) << 32 | (uint32_t)GVN_MAX(vertex, other);
+            balance +=
+                gvn_mix(gvn_mix(pair) + weight) * (uint64_t)((vertex < other) - (vertex > other));
+        }
+    return balance == 0;
 }

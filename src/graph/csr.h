@@ -34,6 +34,9 @@ gvn_status gvn_csr_transpose(const gvn_csr *rows, int threads, gvn_csr *transpos
 gvn_status gvn_csr_simplify(const gvn_csr *transposed, int threads, gvn_csr *simple,
                             gvn_error *error);
 
+/* Whether each edge has a reverse of its weight. It compares hashes, and errs once in 2^64. */
+bool gvn_csr_is_symmetric(const gvn_csr *rows, int threads);
+
 void gvn_csr_release(gvn_csr *rows);
 
 #endif

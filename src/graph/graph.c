@@ -190,6 +190,14 @@ const char *gvn_graph_id(const gvn_graph *graph, int64_t vertex) {
     return graph->ids.text + graph->ids.offsets[vertex];
 }
 
+int gvn_graph_side(const gvn_graph *graph, int64_t vertex) {
+    const char *id = gvn_graph_id(graph, vertex);
+    if (!id || !graph->bipartite)
+        return -1;
+    /* The first vertex is a source. */
+    return strncmp(id, graph->ids.text, strcspn(graph->ids.text, ":") + 1) != 0;
+}
+
 void gvn_graph_rows(const gvn_graph *graph, gvn_array *offsets, gvn_array *neighbours,
                     gvn_array *weights) {
     const gvn_csr *rows = &graph->rows;

@@ -3,6 +3,7 @@
 #define GRAVANE_SRC_GRAPH_KERNEL_DRAFT_H
 
 #include "base/memory.h"
+#include "base/mix.h"
 
 typedef struct gvn_draft_node {
     int32_t kind;
@@ -31,12 +32,6 @@ typedef struct gvn_numbering {
 
 bool gvn_numbering_create(gvn_numbering *numbering, int32_t most_rows, gvn_arena *arena);
 void gvn_number_rows(gvn_numbering *numbering, const void *rows, int32_t row_count, int words);
-
-static inline uint64_t gvn_mix(uint64_t bits) {
-    bits = (bits ^ bits >> 32) * 0x9E3779B97F4A7C15U;
-    bits = (bits ^ bits >> 29) * 0xD1B54A32D192ED03U;
-    return bits ^ bits >> 32;
-}
 
 /* Merges the nodes that no walk can tell apart, which leaves the kernel as it is. */
 bool gvn_merge_equivalent_nodes(gvn_draft *draft);

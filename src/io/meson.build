@@ -1,7 +1,16 @@
 library_dependencies += [dependency('zlib'), dependency('iconv')]
 library_sources += files(
+  'binary_graph.c',
+  'edge_heading.c',
+  'edge_list.c',
+  'edge_piece.c',
+  'edge_rows.c',
+  'matrix_market.c',
+  'metis.c',
+  'names.c',
   'number_text.c',
   'output.c',
+  'read_graph.c',
   'read_graphs.c',
   'source.c',
   'table.c',

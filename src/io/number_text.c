@@ -100,3 +100,12 @@ char *gvn_number_write(char *target, double value, int digits) {
         target = copy(copy(target, ".", 1), number.digits + whole, digits - whole);
     return scientific ? target + snprintf(target, 8, "e%+03d", number.exponent) : target;
 }
+
+char *gvn_integer_write(char *target, int64_t value) {
+    char digits[20], *end = digits + sizeof digits, *first = end;
+    uint64_t rest = value < 0 ? -(uint64_t)value : (uint64_t)value;
+    do
+        *--first = (char)('0' + rest % 10);
+    while (rest /= 10);
+    return copy(copy(target, "-", value < 0), first, (int)(end - first));
+}

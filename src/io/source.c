@@ -122,9 +122,7 @@ gvn_status gvn_source_line(gvn_source *source, gvn_span *line, gvn_error *error)
     if (source->chunk.begin == source->chunk.end)
         GVN_TRY(read_chunk(source, error));
     source->line += gvn_take_line(&source->chunk, line);
-    /* Files that were joined with cat have a byte-order mark at the start of each part. */
-    if (gvn_span_length(*line) >= 3 && memcmp(line->begin, "\xEF\xBB\xBF", 3) == 0)
-        line->begin += 3;
+    *line = gvn_line_without_mark(*line);
     return GVN_OK;
 }
 
@@ -132,5 +130,33 @@ gvn_status gvn_source_data_line(gvn_source *source, gvn_span *line, gvn_error *e
     do
         GVN_TRY(gvn_source_line(source, line, error));
     while (line->begin && !gvn_line_has_data(*line));
+    return GVN_OK;
+}
+
+void gvn_source_give_back(gvn_source *source, gvn_span line) {
+    source->chunk.begin = line.begin;
+    source->line--;
+}
+
+static int64_t count_newlines(gvn_span text) {
+    int64_t count = 0;
+    while (text.begin < text.end) {
+        /* A sum of one byte lets each lane of a vector take one character. */
+        size_t length = GVN_MIN(gvn_span_length(text), 240);
+        unsigned char found = 0;
+        for (size_t at = 0; at < length; at++)
+            found += text.begin[at] == '\n';
+        count += found;
+        text.begin += length;
+    }
+    return count;
+}
+
+gvn_status gvn_source_chunk(gvn_source *source, gvn_span *chunk, gvn_error *error) {
+    if (source->chunk.begin == source->chunk.end)
+        GVN_TRY(read_chunk(source, error));
+    *chunk = source->chunk;
+    source->chunk.begin = chunk->end;
+    source->line += count_newlines(*chunk) + (chunk->begin < chunk->end && chunk->end[-1] != '\n');
     return GVN_OK;
 }

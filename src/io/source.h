@@ -27,6 +27,12 @@ gvn_status gvn_source_line(gvn_source *source, gvn_span *line, gvn_error *error)
 /* Likewise, passing over blank lines and comments. */
 gvn_status gvn_source_data_line(gvn_source *source, gvn_span *line, gvn_error *error);
 
+/* Has the latest line taken again. */
+void gvn_source_give_back(gvn_source *source, gvn_span line);
+
+/* Takes many whole lines, as they stand, valid until the next call; none at the end of the file. */
+gvn_status gvn_source_chunk(gvn_source *source, gvn_span *chunk, gvn_error *error);
+
 /* Puts a file's name and a line number before the message of an error that is already set. */
 void gvn_error_place(gvn_error *error, const char *path, int64_t line);
 

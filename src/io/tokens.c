@@ -30,11 +30,20 @@ gvn_span gvn_span_trim(gvn_span span) {
     return span;
 }
 
-bool gvn_span_is(gvn_span span, const char *word) {
-    for (; span.begin < span.end && *word; span.begin++, word++)
-        if (lower_case(*span.begin) != lower_case(*word))
+bool gvn_span_equals(gvn_span one, gvn_span other) {
+    size_t length = gvn_span_length(one);
+    return length == gvn_span_length(other) && (!length || !memcmp(one.begin, other.begin, length));
+}
+
+bool gvn_span_matches(gvn_span one, gvn_span other) {
+    for (; one.begin < one.end && other.begin < other.end; one.begin++, other.begin++)
+        if (lower_case(*one.begin) != lower_case(*other.begin))
             return false;
-    return span.begin == span.end && !*word;
+    return one.begin == one.end && other.begin == other.end;
+}
+
+bool gvn_span_is(gvn_span span, const char *word) {
+    return gvn_span_matches(span, gvn_span_of(word));
 }
 
 bool gvn_span_ends_with(gvn_span span, const char *suffix) {
@@ -61,6 +70,12 @@ bool gvn_take_line(gvn_span *text, gvn_span *line) {
     if (line->end > line->begin && line->end[-1] == '\r')
         line->end--;
     return true;
+}
+
+gvn_span gvn_line_without_mark(gvn_span line) {
+    if (gvn_span_length(line) >= 3 && memcmp(line.begin, "\xEF\xBB\xBF", 3) == 0)
+        line.begin += 3;
+    return line;
 }
 
 bool gvn_line_has_data(gvn_span line) {
@@ -120,7 +135,9 @@ static const char *closing_quote(const char *at, const char *end) {
 }
 
 bool gvn_take_field(gvn_row *row, gvn_span *field) {
-    const char *end = row->rest.end, *begin = skip_blanks(row->rest.begin, end);
+    const char *end = row->rest.end, *begin = row->rest.begin;
+    while (begin < end && is_blank(*begin) && (*begin != '\t' || row->separator != '\t'))
+        begin++;
     if (begin == end)
         return false;
     const char *quote = *begin == '"' ? closing_quote(begin, end) : NULL;

@@ -23,7 +23,10 @@ gvn_span gvn_span_of(const char *text);
 /* Without the blanks at either end. */
 gvn_span gvn_span_trim(gvn_span span);
 
-/* Both ignore the case of ASCII letters. */
+bool gvn_span_equals(gvn_span one, gvn_span other);
+
+/* These ignore the case of ASCII letters. */
+bool gvn_span_matches(gvn_span one, gvn_span other);
 bool gvn_span_is(gvn_span span, const char *word);
 bool gvn_span_ends_with(gvn_span span, const char *suffix);
 
@@ -35,6 +38,9 @@ int gvn_span_excerpt(gvn_span span);
 
 /* Takes the first line off `text`, without its LF or CRLF; false if there is no text left. */
 bool gvn_take_line(gvn_span *text, gvn_span *line);
+
+/* Files that were joined with cat have a byte-order mark at the start of each part. */
+gvn_span gvn_line_without_mark(gvn_span line);
 
 /* False for a blank line, a row of empty cells, and a comment that starts with # or %. */
 bool gvn_line_has_data(gvn_span line);
@@ -48,7 +54,7 @@ char gvn_line_separator(gvn_span line);
 /* What is left of a line. */
 typedef struct gvn_row {
     gvn_span rest;
-    char separator;
+    char separator; /* It may also be '\t', where fields hold spaces or are empty. */
 } gvn_row;
 
 /* Empty cells at the end of a line, which spreadsheets pad rows with, are no fields. */

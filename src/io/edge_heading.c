@@ -1,0 +1,246 @@
+#include "src/io/edge_heading.h"
+
+#include "base/memory.h"
+#include "src/io/edge_rows.h"
+
+#include <string.h>
+
+#define MOST_TITLES 8
+
+static bool is_number(gvn_span field, char separator) {
+    double value;
+    return gvn_field_number(field, separator, &value);
+}
+
+/* Tabs part fields, which may then hold spaces, unless they only pad or stand in for spaces. */
+static char separator_of(gvn_span line) {
+    line = gvn_edge_row(line, ' ', true).rest;
+    gvn_row row = gvn_row_of(line, '\t');
+    bool padded = false, punctuated = false;
+    int count = 0;
+    for (gvn_span field, word; gvn_take_field(&row, &field); count++) {
+        gvn_row words = gvn_row_of(field, ' ');
+        int numbers = 0, others = 0;
+        while (gvn_take_field(&words, &word))
+            ++*(is_number(word, ' ') ? &numbers : &others);
+        padded |= others == 0 && (numbers > 1 || (numbers == 0 && count < 2));
+        punctuated |= count == 0 && others > 0 && strchr(",;", field.end[-1]);
+    }
+    return count < 2 || punctuated || padded ? gvn_line_separator(line) : '\t';
+}
+
+/* The value that is most frequent; of several, the latest. */
+static int most_frequent(const int *values, int count) {
+    int best = 0, best_votes = 0;
+    for (int one = 0; one < count; one++) {
+        int votes = 0;
+        for (int other = 0; other < count; other++)
+            votes += values[other] == values[one];
+        if (votes >= best_votes) {
+            best = values[one];
+            best_votes = votes;
+        }
+    }
+    return best;
+}
+
+static gvn_row row_at(const gvn_edge_sample *sample, int row) {
+    return gvn_edge_row(sample->rows[row], sample->separator, true);
+}
+
+int gvn_edge_sample_width(const gvn_edge_sample *sample, int row) {
+    gvn_row rest = row_at(sample, row);
+    int count = 0;
+    for (gvn_span field; count < INT32_MAX && gvn_take_field(&rest, &field);)
+        count++;
+    return count;
+}
+
+void gvn_edge_sample_take(gvn_edge_sample *sample, gvn_span text) {
+    *sample = (gvn_edge_sample){.text = text};
+    int values[GVN_SAMPLE_ROWS], parted = 0;
+    for (gvn_span line; sample->count < GVN_SAMPLE_ROWS && gvn_take_line(&text, &line);)
+        if (gvn_line_has_data(line))
+            sample->rows[sample->count++] = gvn_line_without_mark(line);
+    /* A row of one field, which is a title or a fault, has no say. */
+    for (int row = 0; row < sample->count; row++) {
+        sample->separator = separator_of(sample->rows[row]);
+        if (gvn_edge_sample_width(sample, row) > 1)
+            values[parted++] = (unsigned char)sample->separator;
+    }
+    sample->separator = (char)(parted ? most_frequent(values, parted) : ' ');
+    for (int row = 0; row < sample->count; row++)
+        values[row] = gvn_edge_sample_width(sample, row);
+    sample->fields = most_frequent(values, sample->count);
+}
+
+gvn_span gvn_edge_sample_field(const gvn_edge_sample *sample, int row, int column) {
+    gvn_row rest = row_at(sample, row);
+    gvn_span field = gvn_span_of("");
+    for (; column >= 0; column--)
+        if (!gvn_take_field(&rest, &field))
+            return gvn_span_of("");
+    return field;
+}
+
+int gvn_edge_sample_find(const gvn_edge_sample *sample, int row, gvn_span name) {
+    gvn_row rest = row_at(sample, row);
+    int found = -1, column = 0;
+    for (gvn_span field; gvn_take_field(&rest, &field); column++) {
+        if (gvn_span_equals(field, name))
+            return column;
+        if (found < 0 && gvn_span_matches(field, name))
+            found = column;
+    }
+    return found;
+}
+
+bool gvn_edge_sample_is_number(const gvn_edge_sample *sample, int row, int column) {
+    return is_number(gvn_edge_sample_field(sample, row, column), sample->separator);
+}
+
+bool gvn_edge_sample_names_ends(const gvn_edge_sample *sample, int row, int columns[2]) {
+    static const char *const pairs[][2] = {
+        {"source", "target"}, {"source", "destination"},  {"src", "dst"},       {"src", "dest"},
+        {"from", "to"},       {"source_id", "target_id"}, {"from_id", "to_id"},
+    };
+    for (size_t pair = 0; pair < GVN_COUNT_OF(pairs); pair++) {
+        int source = gvn_edge_sample_find(sample, row, gvn_span_of(pairs[pair][0]));
+        int target = gvn_edge_sample_find(sample, row, gvn_span_of(pairs[pair][1]));
+        if (source >= 0 && target >= 0) {
+            columns[0] = source;
+            columns[1] = target;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Whether a field is made of words such as these, as in "node_1", "userId" or "FromNodeId". */
+static bool is_usual_name(gvn_span field) {
+    static const char *const words[] = {
+        "source", "target", "src",      "dst",      "destination", "dest",    "from",
+        "to",     "node",   "vertex",   "id",       "name",        "user",    "item",
+        "head",   "tail",   "start",    "end",      "origin",      "parent",  "child",
+        "gene",   "sender", "receiver", "follower", "followee",    "protein",
+    };
+    int found = 0;
+    while (field.begin < field.end) {
+        size_t length = 0, left = gvn_span_length(field);
+        for (size_t word = 0; word < GVN_COUNT_OF(words) && !length; word++)
+            if (gvn_span_is(
+                    (gvn_span){field.begin, field.begin + GVN_MIN(left, strlen(words[word]))},
+                    words[word]))
+                length = strlen(words[word]);
+        if (!length && !strchr(left == 1 ? "0123456789abAB" : "0123456789 _-.:", *field.begin))
+            return false;
+        found += length > 0;
+        field.begin += GVN_MAX(length, 1);
+    }
+    return found > 0;
+}
+
+static bool has_usual_name(const gvn_edge_sample *sample, int row, int column) {
+    return row < sample->count && is_usual_name(gvn_edge_sample_field(sample, row, column));
+}
+
+bool gvn_edge_sample_has_row_names(const gvn_edge_sample *sample, int row) {
+    int width = gvn_edge_sample_width(sample, row);
+    if (row + 1 == sample->count || width < 2 || width != sample->fields - 1 ||
+        gvn_edge_sample_is_number(sample, row, 0))
+        return false;
+    /* R quotes its row names, or else counts them from 1. */
+    for (int below = row + 1; below < sample->count; below++) {
+        int64_t number;
+        if (!gvn_field_integer(gvn_edge_sample_field(sample, below, 0), ' ', &number) ||
+            (number != below - row &&
+             (*sample->rows[below].begin != '"' || *sample->rows[row].begin != '"')))
+            return false;
+    }
+    return true;
+}
+
+bool gvn_edge_sample_has_index(const gvn_edge_sample *sample, int row) {
+    gvn_span first = gvn_edge_sample_field(sample, row, 0);
+    if (gvn_edge_sample_width(sample, row) < 3 ||
+        (first.begin < first.end && !gvn_span_is(first, "Unnamed: 0")))
+        return false;
+    /* Otherwise it is an edge that has lost its source. */
+    return !gvn_edge_sample_is_number(sample, row, 1) ||
+           (gvn_span_is(gvn_edge_sample_field(sample, row, 1), "0") &&
+            gvn_span_is(gvn_edge_sample_field(sample, row, 2), "1"));
+}
+
+static bool is_surely_header(const gvn_edge_sample *sample, int row) {
+    int columns[2];
+    /* A title such as "Links from 2019 to 2024" has too many words. */
+    bool fits = sample->separator != ' ' || gvn_edge_sample_width(sample, row) <= sample->fields;
+    return gvn_edge_sample_has_index(sample, row) ||
+           (fits && gvn_edge_sample_names_ends(sample, row, columns));
+}
+
+int gvn_edge_sample_titles(const gvn_edge_sample *sample) {
+    int limit = GVN_MIN(sample->count - 1, MOST_TITLES), row = 0;
+    for (; row < limit && !gvn_edge_sample_is_number(sample, row, 0); row++) {
+        if (is_surely_header(sample, row))
+            return row;
+        int width = gvn_edge_sample_width(sample, row);
+        bool fits = sample->separator == ' ' ? width == sample->fields : width >= sample->fields;
+        if ((fits || gvn_edge_sample_has_row_names(sample, row)) &&
+            !is_surely_header(sample, row + 1))
+            break;
+    }
+    return row;
+}
+
+/* Whether a row's ids are ids of any later row that has been read, other than a copy of it. */
+static bool recurs(const gvn_edge_sample *sample, int row, const int columns[2]) {
+    gvn_span first = sample->rows[row], text = {first.begin, sample->text.end}, line, field;
+    gvn_span source = gvn_edge_sample_field(sample, row, columns[0]);
+    gvn_span target = gvn_edge_sample_field(sample, row, columns[1]);
+    while (gvn_take_line(&text, &line)) {
+        if (!gvn_line_has_data(line) || gvn_span_equals(gvn_line_without_mark(line), first))
+            continue;
+        gvn_row rest = gvn_edge_row(line, sample->separator, true);
+        for (int column = 0; gvn_take_field(&rest, &field); column++)
+            if ((column == columns[0] || column == columns[1]) &&
+                (gvn_span_equals(field, source) || gvn_span_equals(field, target)))
+                return true;
+    }
+    return false;
+}
+
+static bool is_text_above_numbers(const gvn_edge_sample *sample, int row, int column) {
+    if (row + 1 == sample->count || gvn_edge_sample_is_number(sample, row, column))
+        return false;
+    for (int below = row + 1; below < sample->count; below++)
+        if (!gvn_edge_sample_is_number(sample, below, column) &&
+            !gvn_span_equals(sample->rows[below], sample->rows[row]))
+            return false;
+    return true;
+}
+
+gvn_first_row gvn_edge_sample_judge(const gvn_edge_sample *sample, int row, const int columns[2]) {
+    int numbers = gvn_edge_sample_is_number(sample, row, columns[0]) +
+                  gvn_edge_sample_is_number(sample, row, columns[1]);
+    if (is_surely_header(sample, row) || gvn_edge_sample_has_row_names(sample, row))
+        return GVN_FIRST_IS_HEADER;
+    if (numbers == 2)
+        return GVN_FIRST_IS_EDGE;
+    int weight = gvn_edge_sample_find(sample, row, gvn_span_of("weight"));
+    if (weight >= 0 && weight != columns[0] && weight != columns[1])
+        return GVN_FIRST_IS_HEADER;
+    if (recurs(sample, row, columns))
+        return GVN_FIRST_IS_EDGE;
+    if (numbers > 0)
+        return GVN_FIRST_IS_UNCLEAR;
+    for (int column = GVN_MIN(gvn_edge_sample_width(sample, row), 64); column-- > 0;)
+        if (is_text_above_numbers(sample, row, column))
+            return GVN_FIRST_SEEMS_HEADER;
+    /* Ids such as "user3" below make "user1" look like one of them. */
+    for (int side = 0; side < 2; side++)
+        if (!has_usual_name(sample, row, columns[side]) ||
+            has_usual_name(sample, row + 1, columns[side]))
+            return GVN_FIRST_IS_UNCLEAR;
+    return GVN_FIRST_SEEMS_HEADER;
+}

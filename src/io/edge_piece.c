@@ -1,0 +1,215 @@
+#include "src/io/edge_piece.h"
+
+#include "base/memory.h"
+#include "base/number.h"
+
+#include <float.h>
+#include <math.h>
+#include <string.h>
+
+/* Names are looked up in groups, so that their cache misses overlap. */
+#define GROUP_EDGES 64
+
+typedef struct parser {
+    gvn_edge_piece *piece;
+    gvn_edge_layout layout;
+    const gvn_names *names;
+    int32_t *ends[2];
+    float *weights;
+    int64_t count, settled;
+    gvn_name group[GROUP_EDGES][2];
+} parser;
+
+gvn_row gvn_edge_row(gvn_span line, char separator, bool remarks) {
+    line = remarks ? gvn_line_without_remark(line) : line;
+    if (line.end > line.begin && line.end[-1] == '}')
+        for (const char *at = line.begin + 1; at + 1 < line.end; at++)
+            if (*at == '{' && (at[1] == '\'' || at[1] == '}') && strchr(" \t,;", at[-1]))
+                line.end = at;
+    if (separator == '\t' && !memchr(line.begin, '\t', gvn_span_length(line)))
+        separator = ' ';
+    return gvn_row_of(line, separator);
+}
+
+gvn_status gvn_weight_read(gvn_span field, char separator, float *weight, gvn_error *error) {
+    double value;
+    if (!gvn_field_number(field, separator, &value))
+        return GVN_FAIL(error, GVN_ERROR_INPUT, "the weight '%.*s' is not a finite number",
+                        GVN_EXCERPT(field));
+    if (value < 0 || value > FLT_MAX || (value > 0 && (float)value == 0))
+        return GVN_FAIL(error, GVN_ERROR_INPUT,
+                        "the weight %.*s is %s; --unweighted leaves weights out",
+                        GVN_EXCERPT(field), value < 0 ? "negative" : "beyond the range of float32");
+    *weight = (float)fabs(value);
+    return GVN_OK;
+}
+
+static gvn_status settle_group(parser *self, gvn_error *error) {
+    gvn_edge_piece *piece = self->piece;
+    if (!gvn_reserve(&piece->new_names, &piece->new_capacity, piece->new_count + 2 * GROUP_EDGES,
+                     sizeof(gvn_new_name)))
+        return GVN_OUT_OF_MEMORY(error);
+    for (int64_t edge = self->settled; edge < self->count; edge++)
+        for (int side = 0; side < 2; side++) {
+            const gvn_name *name = &self->group[edge % GROUP_EDGES][side];
+            int32_t *vertex = &self->ends[side][edge];
+            *vertex = self->names ? gvn_names_find(self->names, name) : (int32_t)name->key - 1;
+            if (*vertex < 0)
+                piece->new_names[piece->new_count++] = (gvn_new_name){*name, vertex};
+        }
+    self->settled = self->count;
+    return GVN_OK;
+}
+
+static inline void set_name(parser *self, int side, gvn_name name) {
+    self->group[(uint64_t)self->count % GROUP_EDGES][side] = name;
+    if (self->names)
+        gvn_names_prefetch(self->names, name.key);
+}
+
+/* Makes each doubled quote single, in the piece's own copy of the text. */
+static gvn_span without_escapes(gvn_span field) {
+    char *target = (char *)field.begin;
+    for (const char *at = field.begin; at < field.end; at += 1 + (at[0] == '"' && at[1] == '"'))
+        *target++ = *at;
+    return (gvn_span){field.begin, target};
+}
+
+static gvn_status read_id(parser *self, gvn_span field, int side, gvn_error *error) {
+    int64_t number, extent = self->layout.extents[side];
+    if (self->names) {
+        set_name(self, side, gvn_name_of(self->names, field, side));
+        return GVN_OK;
+    }
+    if (!gvn_field_integer(field, self->layout.separator, &number) || number < 1 || number > extent)
+        return GVN_FAIL(error, GVN_ERROR_INPUT, "'%.*s' is not a %s from 1 to %" PRId64,
+                        GVN_EXCERPT(field), side ? "column" : "row", extent);
+    set_name(self, side, (gvn_name){(uint64_t)number, field});
+    return GVN_OK;
+}
+
+static gvn_status read_field(parser *self, gvn_span field, int column, gvn_error *error) {
+    const int *columns = self->layout.columns;
+    bool empty = field.begin == field.end;
+    bool quoted = field.begin > self->piece->text && field.begin[-1] == '"';
+    if (!empty && !quoted && *field.begin == '"')
+        return GVN_FAIL(error, GVN_ERROR_INPUT,
+                        "the quote that opens column %d does not close it on this line",
+                        column + 1);
+    int role = 0;
+    while (role < GVN_EDGE_COLUMNS && columns[role] != column)
+        role++;
+    if (role == GVN_EDGE_COLUMNS)
+        return GVN_OK;
+    if (empty)
+        return GVN_FAIL(error, GVN_ERROR_INPUT, "column %d is empty", column + 1);
+    if (role == GVN_WEIGHT_COLUMN)
+        return gvn_weight_read(field, self->layout.separator, &self->weights[self->count], error);
+    if (memchr(field.begin, '\r', gvn_span_length(field)))
+        return GVN_FAIL(error, GVN_ERROR_INPUT, "column %d has a carriage return", column + 1);
+    return read_id(self, quoted ? without_escapes(field) : field, role, error);
+}
+
+/* Reads a row's fields from `column` on. */
+static gvn_status read_fields(parser *self, gvn_span line, int column, gvn_error *error) {
+    const gvn_edge_layout *layout = &self->layout;
+    gvn_row row = gvn_edge_row(line, layout->separator, layout->remarks);
+    row.rest.begin += column ? GVN_MIN((size_t)1, gvn_span_length(row.rest)) : 0;
+    for (gvn_span field; column < INT32_MAX && gvn_take_field(&row, &field); column++)
+        GVN_TRY(read_field(self, field, column, error));
+    if (column < layout->fewest_fields)
+        return GVN_FAIL(error, GVN_ERROR_INPUT, "expected %d fields, and found %d",
+                        layout->fewest_fields, column);
+    if (column > layout->most_fields)
+        return GVN_FAIL(error, GVN_ERROR_INPUT, "expected %d fields, and found %d%s",
+                        layout->most_fields, column, layout->advice);
+    self->count++;
+    return GVN_OK;
+}
+
+static gvn_status read_line(parser *self, gvn_span line, gvn_error *error) {
+    line = gvn_line_without_mark(line);
+    if (!gvn_line_has_data(line) || gvn_span_equals(line, self->layout.header))
+        return GVN_OK;
+    return read_fields(self, line, 0, error);
+}
+
+/* The end of a plain number (see gvn_name_of_number), or NULL. Up to 7 digits take no loop. */
+static inline const char *take_plain_number(const char *at, uint64_t *number) {
+    uint64_t word;
+    memcpy(&word, at, sizeof word);
+    word = (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? __builtin_bswap64(word) : word) ^
+           0x3030303030303030U;
+    uint64_t others = ((word + 0x7676767676767676U) | word) & 0x8080808080808080U;
+    if (!others) {
+        int64_t value = 0;
+        const char *end = gvn_integer_read(at, at + GVN_NAME_DIGITS, &value);
+        *number = (uint64_t)value;
+        return *at == '0' ? NULL : end;
+    }
+    int length = __builtin_ctzll(others) / 8;
+    if (length == 0 || ((*at == '0') & (length > 1)))
+        return NULL;
+    word <<= 64 - 8 * length;
+    word = (word * 10 + (word >> 8)) & 0x00FF00FF00FF00FFU;
+    word = (word * 100 + (word >> 16)) & 0x0000FFFF0000FFFFU;
+    *number = (word * 10000 + (word >> 32)) & 0xFFFFFFFFU;
+    return at + length;
+}
+
+static inline bool parts_fields(char character, char separator) {
+    return character == separator || (separator == ' ' && character == '\t');
+}
+
+/* Most rows start with two plain numbers. If this one does, takes them and returns their end. */
+static inline const char *take_plain_ids(parser *self, const char *at) {
+    const gvn_edge_layout *layout = &self->layout;
+    uint64_t numbers[2];
+    const char *middle = take_plain_number(at, &numbers[0]);
+    if (!middle || !parts_fields(*middle, layout->separator))
+        return NULL;
+    const char *end = take_plain_number(middle + 1, &numbers[1]);
+    if (!end || !(end[*end == '\r'] == '\n' || parts_fields(*end, layout->separator)))
+        return NULL;
+    gvn_span texts[2] = {{at, middle}, {middle + 1, end}};
+    for (int side = 0; side < 2; side++) {
+        if (!self->names && numbers[side] - 1 >= (uint64_t)layout->extents[side])
+            return NULL;
+        set_name(self, side,
+                 self->names ? gvn_name_of_number(self->names, texts[side], numbers[side], side)
+                             : (gvn_name){numbers[side], texts[side]});
+    }
+    return end;
+}
+
+static gvn_status read_lines(parser *self, int64_t *line_number, gvn_error *error) {
+    const gvn_edge_layout *layout = &self->layout;
+    gvn_span text = {self->piece->text, self->piece->text + self->piece->length}, line;
+    bool plain = layout->columns[0] == 0 && layout->columns[1] == 1;
+    while (text.begin < text.end) {
+        ++*line_number;
+        const char *rest = plain ? take_plain_ids(self, text.begin) : NULL;
+        if (rest && layout->fewest_fields == 2 && rest[*rest == '\r'] == '\n') {
+            text.begin = rest + 1 + (*rest == '\r');
+            self->count++;
+        } else {
+            gvn_take_line(&text, &line);
+            GVN_TRY(rest ? read_fields(self, (gvn_span){rest, line.end}, 2, error)
+                         : read_line(self, line, error));
+        }
+        if (self->count - self->settled == GROUP_EDGES)
+            GVN_TRY(settle_group(self, error));
+    }
+    return settle_group(self, error);
+}
+
+void gvn_edge_piece_parse(gvn_edge_piece *piece, const gvn_edge_layout *layout,
+                          const gvn_names *names, const gvn_edge_list *list) {
+    int64_t first = piece->first_edge, line = piece->line;
+    parser self = {piece, *layout, names, .ends = {list->sources + first, list->targets + first},
+                   .weights = list->weighted ? list->weights + first : NULL};
+    piece->new_count = 0;
+    piece->status = read_lines(&self, &line, &piece->error);
+    piece->line = line;
+    piece->edge_count = self.count;
+}

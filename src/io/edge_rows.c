@@ -1,0 +1,127 @@
+/*
+ * The file goes by in batches of pieces. While one thread reads the next batch, the others parse
+ * this one and look its names up. Only the names that are new are then numbered in turn.
+ */
+#include "src/io/edge_rows.h"
+
+#include "base/memory.h"
+#include "src/io/edge_piece.h"
+
+#include <string.h>
+
+enum {
+    PIECES_A_THREAD = 8,
+    MOST_PIECES = 256,
+    LOOKAHEAD = 16
+};
+
+typedef struct batch {
+    gvn_edge_piece *pieces;
+    int count;
+    gvn_status status; /* Of reading what follows the pieces. */
+    gvn_error error;
+} batch;
+
+typedef struct reader {
+    gvn_source *source;
+    const gvn_edge_layout *layout;
+    gvn_names *names;
+    gvn_edge_list *list;
+    int threads, most_pieces;
+} reader;
+
+static gvn_status fill_batch(const reader *self, batch *next, int wanted) {
+    for (next->count = 0; next->count < wanted; next->count++) {
+        gvn_edge_piece *piece = &next->pieces[next->count];
+        gvn_span chunk;
+        piece->line = self->source->line;
+        GVN_TRY(gvn_source_chunk(self->source, &chunk, &next->error));
+        size_t length = gvn_span_length(chunk);
+        if (length == 0)
+            break;
+        if (!gvn_reserve(&piece->text, &piece->text_capacity, length + 1 + GVN_PIECE_PADDING, 1))
+            return GVN_OUT_OF_MEMORY(&next->error);
+        memcpy(piece->text, chunk.begin, length);
+        memset(piece->text + length, '\n', 1 + GVN_PIECE_PADDING);
+        piece->length = length + (chunk.end[-1] != '\n');
+        piece->line_count = self->source->line - piece->line;
+    }
+    return GVN_OK;
+}
+
+/* Numbers a piece's new names, and closes the gap that lines without edges left before it. */
+static gvn_status accept_piece(const reader *self, const gvn_edge_piece *piece, gvn_error *error) {
+    gvn_edge_list *list = self->list;
+    if (piece->status == GVN_ERROR_MEMORY)
+        return GVN_OUT_OF_MEMORY(error);
+    if (piece->status != GVN_OK)
+        return GVN_FAIL_AT(error, self->source->path, piece->line, "%s", piece->error.message);
+    for (size_t index = 0; index < piece->new_count; index++) {
+        const gvn_new_name *fresh = &piece->new_names[index];
+        if (index + LOOKAHEAD < piece->new_count)
+            gvn_names_prefetch(self->names, fresh[LOOKAHEAD].name.key);
+        GVN_TRY(gvn_names_add(self->names, &fresh->name, fresh->vertex, error));
+    }
+    size_t count = (size_t)piece->edge_count;
+    if (piece->first_edge != list->count) {
+        memmove(list->sources + list->count, list->sources + piece->first_edge,
+                count * sizeof(int32_t));
+        memmove(list->targets + list->count, list->targets + piece->first_edge,
+                count * sizeof(int32_t));
+        if (list->weighted)
+            memmove(list->weights + list->count, list->weights + piece->first_edge,
+                    count * sizeof(float));
+    }
+    list->count += piece->edge_count;
+    return GVN_OK;
+}
+
+static gvn_status parse_batch(const reader *self, batch *now, batch *next, gvn_error *error) {
+    int64_t room = self->list->count;
+    for (int index = 0; index < now->count; index++) {
+        now->pieces[index].first_edge = room;
+        room += now->pieces[index].line_count;
+    }
+    GVN_TRY(gvn_edge_list_reserve(self->list, room, error));
+    next->count = 0;
+    next->status = GVN_OK;
+    /* Batches start small, while most names are new. */
+    int wanted = GVN_MIN(2 * now->count, self->most_pieces);
+#pragma omp parallel for num_threads(now->count > 1 ? self->threads : 1) schedule(dynamic)
+    for (int task = -1; task < now->count; task++) {
+        if (task >= 0)
+            gvn_edge_piece_parse(&now->pieces[task], self->layout, self->names, self->list);
+        else if (now->status == GVN_OK)
+            next->status = fill_batch(self, next, wanted);
+    }
+    for (int index = 0; index < now->count; index++)
+        GVN_TRY(accept_piece(self, &now->pieces[index], error));
+    if (now->status != GVN_OK && error)
+        *error = now->error;
+    return now->status;
+}
+
+static gvn_status parse_all(const reader *self, batch batches[2], gvn_error *error) {
+    batches[0].status = fill_batch(self, &batches[0], 1);
+    for (int turn = 0; batches[turn].count > 0 || batches[turn].status != GVN_OK; turn = !turn)
+        GVN_TRY(parse_batch(self, &batches[turn], &batches[!turn], error));
+    return GVN_OK;
+}
+
+gvn_status gvn_edge_rows_read(gvn_source *source, const gvn_edge_layout *layout, gvn_names *names,
+                              int threads, gvn_edge_list *list, gvn_error *error) {
+    int most = GVN_MIN(PIECES_A_THREAD * threads, MOST_PIECES);
+    reader self = {source, layout, names, list, GVN_MIN(threads, most), most};
+    gvn_edge_piece *pieces = gvn_allocate(2 * (size_t)most, sizeof *pieces);
+    if (!pieces)
+        return GVN_OUT_OF_MEMORY(error);
+    list->weighted = layout->columns[GVN_WEIGHT_COLUMN] >= 0;
+    batch batches[2] = {{.pieces = pieces}, {.pieces = pieces + most}};
+    gvn_status status = parse_all(&self, batches, error);
+    for (int index = 0; index < 2 * most; index++) {
+        gvn_free(pieces[index].text);
+        gvn_free(pieces[index].new_names);
+    }
+    gvn_free(pieces);
+    return status;
+}

@@ -1,0 +1,72 @@
+/* Numbers the names of vertices in order of first appearance. */
+#ifndef GRAVANE_SRC_IO_NAMES_H
+#define GRAVANE_SRC_IO_NAMES_H
+
+#include "base/graph.h"
+#include "src/io/tokens.h"
+
+/* A plain number of up to so many digits is its own key. Other text is hashed. */
+#define GVN_NAME_DIGITS 18
+
+typedef struct gvn_name {
+    uint64_t key;
+    gvn_span text;
+} gvn_name;
+
+typedef struct gvn_name_slot {
+    uint64_t key;
+    int32_t ordinal; /* The vertex plus 1, so that zeroed memory is empty. */
+} gvn_name_slot;
+
+/* Threads may look names up while none is adding. */
+typedef struct gvn_names {
+    bool two_sided;       /* The lowest bit of a key is then the side. */
+    gvn_span prefixes[2]; /* What the ids of each side start with. */
+    int32_t count;
+    gvn_ids ids;
+    size_t offset_capacity, text_capacity;
+    int32_t *ordinals; /* For the keys under `direct_keys`, which grows with `count`. */
+    uint64_t direct_keys;
+    gvn_name_slot *slots; /* For all others, with linear probing. */
+    int slot_bits;
+    int64_t hashed;
+} gvn_names;
+
+/* `prefixes`, which must outlive the names, keep two sides apart; NULL for one side. */
+gvn_status gvn_names_open(gvn_names *names, const gvn_span prefixes[2], gvn_error *error);
+void gvn_names_close(gvn_names *names);
+
+gvn_name gvn_name_of(const gvn_names *names, gvn_span text, int side);
+
+/* The same, for text that is known to be a plain number: digits, with no 0 before them. */
+static inline gvn_name gvn_name_of_number(const gvn_names *names, gvn_span text, uint64_t number,
+                                          int side) {
+    return (gvn_name){names->two_sided ? 2 * number + (uint64_t)side : number, text};
+}
+
+static inline size_t gvn_names_home(const gvn_names *names, uint64_t key) {
+    return (size_t)((key ^ key >> 29) * 0x9E3779B97F4A7C15U >> (64 - names->slot_bits));
+}
+
+static inline void gvn_names_prefetch(const gvn_names *names, uint64_t key) {
+    if (key < names->direct_keys)
+        __builtin_prefetch(&names->ordinals[key]);
+    else
+        __builtin_prefetch(&names->slots[gvn_names_home(names, key)]);
+}
+
+int32_t gvn_names_find_hashed(const gvn_names *names, const gvn_name *name);
+
+/* The vertex, or -1. */
+static inline int32_t gvn_names_find(const gvn_names *names, const gvn_name *name) {
+    return name->key < names->direct_keys ? names->ordinals[name->key] - 1
+                                          : gvn_names_find_hashed(names, name);
+}
+
+/* Finds a name, or else makes it the next vertex. */
+gvn_status gvn_names_add(gvn_names *names, const gvn_name *name, int32_t *vertex, gvn_error *error);
+
+/* Names `rows` vertices from 1. With `columns`, those are "row:1"..., and "column:1"... follow. */
+gvn_status gvn_ids_number(gvn_ids *ids, int64_t rows, int64_t columns, gvn_error *error);
+
+#endif

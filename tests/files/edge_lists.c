@@ -1,0 +1,194 @@
+/* Edge lists, as people have them. */
+#include "tests/files/graph_text.h"
+
+#include "base/memory.h"
+#include "base/text.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+static const char *edges(const char *text, const gvn_graph_read_options *options) {
+    return read_text("g.txt", text, options);
+}
+
+static void check_all(const char *const *texts, const char *expected) {
+    for (; *texts; texts++)
+        if (strcmp(edges(*texts, NULL), expected) != 0)
+            TEST_FAIL("%s\ngave: %s", *texts, edges(*texts, NULL));
+}
+
+static void every_spelling_gives_the_same_graph(void **state) {
+    const char *const texts[] = {
+        "7 3\n3 10\n7 10\n",
+        "\xEF\xBB\xBF"
+        "7,3\r\n3,10\r\n7,10",
+        "7;3\r3;10\r7;10\r",
+        "# a, b; c\n% more\n\n  7 \t 3 \n\n#\n3\t10 # why\n7\t\t10\n\n",
+        "7\t3\n3 10\n7\t10\n",
+        "\"7\",\"3\"\n,\n 3 , 10 ,,\n7,\t10\n",
+        "a b\n7 3\n3 10\n7 10\n",
+        "Node A\tNode B\n7\t3\n3\t10\n7\t10\n",
+        "Links from 2019 to 2024\n7 3\n3 10\n7 10\n",
+        "Edge list\nsource target\n7 3\n3 10\n7 10\n",
+        "Export,,\nMade on 3 May, 2024\n,,\nSource,Target\n7,3\n3,10\n7,10\n",
+        "Export\nid_1;id_2\n7;3\n3;10\n7;10\n",
+        "u,v\n7,3\n\xEF\xBB\xBFu,v\n3,10\n7,10\n",
+        ",u,v\n0,7,3\n1,3,10\n2,7,10\n",
+        ",0,1\n0,7,3\n1,3,10\n2,7,10\n",
+        "\tu\tv\n0\t7\t3\n1\t3\t10\n2\t7\t10\n",
+        "\"u\" \"v\"\n\"1\" 7 3\n\"4\" 3 10\n\"5\" 7 10\n",
+        "id,target,source,note\n1,3,7,\"a, b\"\n2,10,3\n3,10,7,c\n",
+        "7 3 1700000000\n3 10 1700000001\n7 10 1700000002\n",
+        "7 3 {}\n3 10 {'weight': 2, 'kind': 'a'}\n7 10 {}\n",
+        NULL,
+    };
+    check_all(texts, "7>3 7>10 3>10 10");
+    assert_string_equal(read_text("g.csv.gz", texts[1], NULL), "7>3 7>10 3>10 10");
+}
+
+static void ids_are_names(void **state) {
+    assert_string_equal(edges("7 007\n+7 7.0\n-7 \"7\"\n0 00\n", NULL),
+                        "7>007 007 +7>7.0 7.0 -7>7 0>00 00");
+    assert_string_equal(edges("12345678 999999999999999999\n9999999999999999999 \"12345678\"\n"
+                              "\"999999999999999999\" 012345678\n",
+                              NULL),
+                        "12345678>999999999999999999 999999999999999999>012345678 "
+                        "9999999999999999999>12345678 012345678");
+    const char *const texts[] = {
+        "\"New York, NY\",\"a \"\"b\"\"\"\na \"b\",Zoë # 5\n",
+        "from\tto\nNew York, NY\ta \"b\"\na \"b\"\tZoë # 5\n",
+        NULL,
+    };
+    check_all(texts, "New York, NY>a \"b\" a \"b\">Zoë # 5 Zoë # 5");
+    assert_string_equal(edges("user,item\n7,7\n7,x\nx,7\n", WITH(.bipartite = true)),
+                        "user:7>item:7 user:7>item:x item:7 item:x user:x>item:7");
+    assert_string_equal(edges("7 7\n", WITH(.bipartite = true, .form = GVN_GRAPH_SIMPLE)),
+                        "source:7>target:7 target:7>source:7");
+}
+
+static void the_first_row_is_judged_or_asked_about(void **state) {
+    assert_string_equal(edges("a b\nb c\n", NULL), "a>b b>c c");
+    assert_string_equal(edges("node1 node2\nnode2 node3\n", NULL), "node1>node2 node2>node3 node3");
+    assert_string_equal(edges("userId,itemId\na,b\n", NULL), "a>b b");
+    assert_string_equal(edges("who,whom,when\na,b,2020\n", NULL), "a>b b");
+    const char *const unclear[] = {"a b\n", "a b\nc d\n", "user1,user2\nuser3,user4\n",
+                                   "a 1\n2 3\n"};
+    for (size_t index = 0; index < GVN_COUNT_OF(unclear); index++)
+        ASSERT_HOLDS(edges(unclear[index], NULL), "give --header or --no-header");
+    assert_string_equal(edges("a b\nc d\n", WITH(.header = GVN_HEADER_PRESENT)), "c>d d");
+    assert_string_equal(edges("a b\nc d\n", WITH(.header = GVN_HEADER_ABSENT)), "a>b b c>d d");
+    assert_string_equal(edges("1 2\n1 3\n1 2\n", WITH(.header = GVN_HEADER_PRESENT)),
+                        "1>3 1>2 3 2");
+}
+
+static void columns_and_weights(void **state) {
+    const char *table = "when;Who;whom;stars\n5;a;b;0,5\n6;b;a;+2e0\n";
+    assert_string_equal(edges(table, WITH(.columns = "who, whom,stars")), "a>b=0.5 b>a=2");
+    assert_string_equal(edges(table, WITH(.columns = "3,2")), "b>a a>b");
+    assert_string_equal(edges(table, WITH(.columns = "2,3", .weights = GVN_WEIGHTS_REQUIRED,
+                                          .form = GVN_GRAPH_SIMPLE)),
+                        "a>b=2 b>a=2");
+    assert_string_equal(edges("a,b,time,Weight\n1,2,9,.5\n", NULL), "1>2=0.5 2");
+    assert_string_equal(edges("a,b,weight\n1,2,-1\n", WITH(.weights = GVN_WEIGHTS_NONE)), "1>2 2");
+    ASSERT_HOLDS(edges(table, WITH(.columns = "who,what")), "no column named 'what'");
+    ASSERT_HOLDS(edges(table, WITH(.columns = "0,1")), "columns 1 to 4, and no column 0");
+    ASSERT_HOLDS(edges(table, WITH(.columns = "who,2")), "one column twice");
+    ASSERT_HOLDS(edges(table, WITH(.columns = "who")), "SRC,DST[,WEIGHT]");
+    ASSERT_HOLDS(edges("1 2\n", WITH(.weights = GVN_WEIGHTS_REQUIRED)), "--weighted needs");
+}
+
+static void faults_name_their_line(void **state) {
+    const char *const cases[][2] = {
+        {"# none\n", "g.txt has no edges"},
+        {"source,target\n", "g.txt has no edges"},
+        {"1 2\n\n3\n4 5\n", "g.txt, line 3: expected 2 fields, and found 1"},
+        {"1 2\n3 4 5\n4 5\n", "line 2: expected 2 fields, and found 3"},
+        {"1 2 9\n3 4 9\n4 5", "line 3: expected 3 fields, and found 2"},
+        {"ann\nbob cat\ncat dan\n", "line 1: expected 2 fields"},
+        {"1,2\n,4\n", "line 2: column 1 is empty"},
+        {"1,2,\"two\nlines\"\n3,4,c\n", "line 1: the quote that opens column 3"},
+        {"a,b,weight\n1,2,1\n1,2,0,5\n", "line 3: expected 3 fields, and found 4"},
+        {"a,b,weight\n1,2,1\n1,2,\n", "line 3: expected 3 fields, and found 2"},
+        {"a,b,weight\n1,2,NaN\n", "line 2: the weight 'NaN' is not a finite number"},
+        {"a,b,weight\n1,2,-1\n", "line 2: the weight -1 is negative"},
+        {"a,b,weight\n1,2,1e39\n", "beyond the range of float32"},
+        {"1 2\n2 Zo\xEB\n", "line 2: the text is not UTF-8"},
+    };
+    for (size_t index = 0; index < GVN_COUNT_OF(cases); index++)
+        ASSERT_HOLDS(edges(cases[index][0], NULL), cases[index][1]);
+    ASSERT_HOLDS(read_path("absent.txt", NULL), "cannot read absent.txt");
+}
+
+enum {
+    PATH_EDGES = 600000 /* Enough for many batches, and for the table of numbers to widen. */
+};
+
+/* Dense, sparse and huge numbers, and text. */
+static const char *name_at(int64_t step, char name[32]) {
+    int64_t number = step % 4 == 0 ? step * 1000003 : step * 6;
+    snprintf(name, 32, step % 16 == 1 ? "vertex-%" PRId64 : "%" PRId64, step ? number + 1 : 0);
+    return name;
+}
+
+static void check_path(const char *path, int threads) {
+    gvn_context *context = open_threads(threads);
+    gvn_graph *graph;
+    gvn_array neighbours;
+    char name[32];
+    ASSERT_OK(gvn_graph_read(context, path, NULL, &graph, &error));
+    gvn_graph_rows(graph, NULL, &neighbours, NULL);
+    assert_int_equal(gvn_graph_vertex_count(graph), PATH_EDGES + 1);
+    assert_int_equal(gvn_graph_edge_count(graph), PATH_EDGES);
+    for (int step = 1; step <= PATH_EDGES; step++) {
+        assert_string_equal(gvn_graph_id(graph, step), name_at(step, name));
+        assert_int_equal(((int32_t *)neighbours.data)[step - 1], step);
+    }
+    gvn_graph_release(graph);
+    gvn_context_close(context);
+}
+
+static void a_long_file_is_read_in_order(void **state) {
+    gvn_text text = {0};
+    char from[32], to[32];
+    for (int step = 0; step < PATH_EDGES; step++)
+        gvn_text_append(&text, "%s %s\n%s", name_at(step, from), name_at(step + 1, to),
+                        step % 100000 == 5 ? "# note\n" : "");
+    scratch_write("g.txt", text.characters);
+    check_path("g.txt", 1);
+    check_path("g.txt", 3);
+    gvn_text_append(&text, "5\n");
+    ASSERT_HOLDS(edges(text.characters, NULL), "line 600007: expected 2 fields");
+    text.characters[1 << 20] = '\0';
+    scratch_write("g.gz", text.characters);
+    assert_int_equal(truncate("g.gz", 200000), 0);
+    ASSERT_HOLDS(read_path("g.gz", NULL), "the gzip stream is truncated");
+    gvn_text_release(&text);
+}
+
+static void a_late_recurrence_counts(void **state) {
+    for (int numbers = 0; numbers < 2; numbers++) {
+        gvn_text text = {0};
+        gvn_text_append(&text, "a b\n");
+        for (int row = 0; row < 40000; row++)
+            gvn_text_append(&text, numbers ? "1 2\n" : "c d\n");
+        gvn_text_append(&text, "e a\n");
+        ASSERT_HOLDS(edges(text.characters, WITH(.form = GVN_GRAPH_SIMPLE)),
+                     numbers ? "line 1: cannot tell" : "a>b a>e b>a c>d d>c e>a");
+        gvn_text_release(&text);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        SCRATCH_TEST(every_spelling_gives_the_same_graph),
+        SCRATCH_TEST(ids_are_names),
+        SCRATCH_TEST(the_first_row_is_judged_or_asked_about),
+        SCRATCH_TEST(columns_and_weights),
+        SCRATCH_TEST(faults_name_their_line),
+        SCRATCH_TEST(a_long_file_is_read_in_order),
+        SCRATCH_TEST(a_late_recurrence_counts),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
