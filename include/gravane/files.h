@@ -91,6 +91,16 @@ GVN_API gvn_status gvn_output_open(const char *path, gvn_output **output, gvn_er
  */
 GVN_API gvn_status gvn_output_write(gvn_output *output, const gvn_array *array, gvn_error *error);
 
+/** Like gvn_output_open, for a file of any name that is to hold text, such as a plot. */
+GVN_API gvn_status gvn_output_open_text(const char *path, gvn_output **output, gvn_error *error);
+
+/** Whether the output takes text: all do but ".npy". */
+GVN_API bool gvn_output_takes_text(const gvn_output *output);
+
+/** Like gvn_output_write, for `length` bytes of text that the caller has made. */
+GVN_API gvn_status gvn_output_write_text(gvn_output *output, const char *text, size_t length,
+                                         gvn_error *error);
+
 /** The temporary name, for a signal handler to unlink. It is valid until the output is closed. */
 GVN_API const char *gvn_output_temporary_path(const gvn_output *output);
 

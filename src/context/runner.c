@@ -20,9 +20,13 @@ static double work_in(const gvn_job *job, gvn_range range) {
     return job->work_before(job->state, range.end) - job->work_before(job->state, range.begin);
 }
 
+static size_t bytes_for(const gvn_job *job, gvn_range range) {
+    return job->bytes ? job->bytes(job->state, range) : 0;
+}
+
 static bool admits(const gvn_job *job, gvn_range range, budget limit) {
     return (range.end - range.begin <= job->fewest || work_in(job, range) <= limit.work) &&
-           job->bytes(job->state, range) <= limit.bytes;
+           bytes_for(job, range) <= limit.bytes;
 }
 
 /* The longest range from `begin` that the budget admits, given that one unit fits. */
@@ -54,8 +58,8 @@ gvn_status gvn_run(const gvn_operation *operation, const gvn_job *job, gvn_error
     GVN_TRY(report(operation, job, 0, error));
     while (range.end < job->count) {
         limit.bytes = gvn_device_spare_memory(device);
-        GVN_TRY(gvn_device_check_room(
-            device, job->bytes(job->state, (gvn_range){range.end, range.end + 1}), error));
+        GVN_TRY(gvn_device_check_room(device, bytes_for(job, (gvn_range){range.end, range.end + 1}),
+                                      error));
         range = longest_range(job, range.end, limit);
         double start = omp_get_wtime() - device->compile_seconds;
         GVN_TRY(job->step(job->state, range, error));

@@ -14,7 +14,7 @@ typedef struct gvn_job {
     void *state;
     /* A rough count of the arithmetic in the units before this one, which may be `count`. */
     double (*work_before)(void *state, int64_t unit);
-    /* The device memory that `step` allocates for a range. It grows with the range's end. */
+    /* The device memory that `step` allocates, which grows with the range's end; NULL for none. */
     size_t (*bytes)(void *state, gvn_range range);
     /* Does the range's work, and frees what it allocated. */
     gvn_status (*step)(void *state, gvn_range range, gvn_error *error);

@@ -30,6 +30,15 @@ static const format formats[] = {
     {".csv.gz", "wb1", 2, gvn_csv_write},
 };
 
+static const format text_format = {"", "wbT", 0, NULL};
+
+/* An array in the output's format, or else text. */
+typedef struct content {
+    const gvn_array *array;
+    const char *text;
+    size_t length;
+} content;
+
 struct gvn_output {
     const format *format;
     gvn_text path;   /* As the caller gave it. */
@@ -89,7 +98,8 @@ static gvn_status prepare(gvn_output *output, const char *path, gvn_error *error
     if (output->path.failed)
         return GVN_OUT_OF_MEMORY(error);
     GVN_TRY(check_replaceable(output, error));
-    GVN_TRY(choose_format(output, error));
+    if (!output->format)
+        GVN_TRY(choose_format(output, error));
     GVN_TRY(choose_names(output, error));
     /* The trial file goes at once, so that a process killed during the work leaves nothing. */
     int descriptor = create_temporary(output, 0600);
@@ -101,7 +111,9 @@ static gvn_status prepare(gvn_output *output, const char *path, gvn_error *error
     return cause ? fail_to_write(output, cause, error) : GVN_OK;
 }
 
-gvn_status gvn_output_open(const char *path, gvn_output **output, gvn_error *error) {
+/* Without a format, the path chooses one. */
+static gvn_status open_output(const char *path, const format *chosen, gvn_output **output,
+                              gvn_error *error) {
     if (output)
         *output = NULL;
     if (!path || !output)
@@ -110,6 +122,7 @@ gvn_status gvn_output_open(const char *path, gvn_output **output, gvn_error *err
     gvn_output *fresh = gvn_allocate(1, sizeof *fresh);
     if (!fresh)
         return GVN_OUT_OF_MEMORY(error);
+    fresh->format = chosen;
     gvn_status status = prepare(fresh, path, error);
     if (status == GVN_OK)
         *output = fresh;
@@ -118,8 +131,21 @@ gvn_status gvn_output_open(const char *path, gvn_output **output, gvn_error *err
     return status;
 }
 
+gvn_status gvn_output_open(const char *path, gvn_output **output, gvn_error *error) {
+    return open_output(path, NULL, output, error);
+}
+
+gvn_status gvn_output_open_text(const char *path, gvn_output **output, gvn_error *error) {
+    return open_output(path, &text_format, output, error);
+}
+
+static bool put_content(const format *chosen, gzFile file, content what) {
+    return what.array ? chosen->write(file, what.array)
+                      : gzfwrite(what.text, 1, what.length, file) == what.length;
+}
+
 /* Writes and closes the file; false with errno set on failure. */
-static bool fill(const format *chosen, int descriptor, const gvn_array *array, bool durable) {
+static bool fill(const format *chosen, int descriptor, content what, bool durable) {
     gzFile file = gzdopen(descriptor, chosen->mode);
     if (!file) {
         close(descriptor);
@@ -127,7 +153,7 @@ static bool fill(const format *chosen, int descriptor, const gvn_array *array, b
         return false;
     }
     gzbuffer(file, 1 << 18);
-    bool written = chosen->write(file, array) &&
+    bool written = put_content(chosen, file, what) &&
                    (!durable || (gzflush(file, Z_FINISH) == Z_OK && fsync(descriptor) == 0));
     int cause = errno;
     bool closed = gzclose(file) == Z_OK;
@@ -139,16 +165,16 @@ static gvn_status check_array(const gvn_output *output, const gvn_array *array, 
     int64_t shape[GVN_MAX_RANK];
     for (int axis = 0; axis < GVN_MAX_RANK; axis++)
         shape[axis] = GVN_ANY_EXTENT;
+    if (!output->format->write)
+        return GVN_FAIL(error, GVN_ERROR_ARGUMENT, "%s takes text, not an array",
+                        output->path.characters);
     if (array->rank < 1 || array->rank > output->format->highest_rank)
         return GVN_FAIL(error, GVN_ERROR_ARGUMENT, "%s takes an array of 1 to %d axes, not %d",
                         output->path.characters, output->format->highest_rank, array->rank);
     return gvn_host_array_check(array, "the array to write", array->rank, shape, error);
 }
 
-gvn_status gvn_output_write(gvn_output *output, const gvn_array *array, gvn_error *error) {
-    if (!output || !array)
-        return GVN_FAIL(error, GVN_ERROR_ARGUMENT, "the output or the array is missing");
-    GVN_TRY(check_array(output, array, error));
+static gvn_status write_whole(gvn_output *output, content what, gvn_error *error) {
     struct stat older;
     bool replacing = stat(output->target.characters, &older) == 0;
     int descriptor = create_temporary(output, replacing ? 0600 : 0666);
@@ -157,12 +183,33 @@ gvn_status gvn_output_write(gvn_output *output, const gvn_array *array, gvn_erro
     if (replacing)
         fchmod(descriptor, older.st_mode & 0777);
     /* Waiting for the disk is worth it only where a crash could take an older file with it. */
-    if (fill(output->format, descriptor, array, replacing) &&
+    if (fill(output->format, descriptor, what, replacing) &&
         rename(output->temporary.characters, output->target.characters) == 0)
         return GVN_OK;
     int cause = errno;
     unlink(output->temporary.characters);
     return fail_to_write(output, cause, error);
+}
+
+gvn_status gvn_output_write(gvn_output *output, const gvn_array *array, gvn_error *error) {
+    if (!output || !array)
+        return GVN_FAIL(error, GVN_ERROR_ARGUMENT, "the output or the array is missing");
+    GVN_TRY(check_array(output, array, error));
+    return write_whole(output, (content){.array = array}, error);
+}
+
+gvn_status gvn_output_write_text(gvn_output *output, const char *text, size_t length,
+                                 gvn_error *error) {
+    if (!output || !text)
+        return GVN_FAIL(error, GVN_ERROR_ARGUMENT, "the output or the text is missing");
+    if (!gvn_output_takes_text(output))
+        return GVN_FAIL(error, GVN_ERROR_ARGUMENT, "%s takes an array, not text",
+                        output->path.characters);
+    return write_whole(output, (content){.text = text, .length = length}, error);
+}
+
+bool gvn_output_takes_text(const gvn_output *output) {
+    return output && output->format->write != gvn_npy_write;
 }
 
 const char *gvn_output_temporary_path(const gvn_output *output) {

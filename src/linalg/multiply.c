@@ -116,11 +116,6 @@ static double work_before(void *state, int64_t number) {
     return work_in(((const plan *)state)->block) * (double)number;
 }
 
-/* The windows' scratch serves every block. */
-static size_t no_more_bytes(void *state, gvn_range range) {
-    return 0;
-}
-
 static gvn_status run(const gvn_operation *operation, plan *job, gvn_error *error) {
     if (job->extents[ROWS] == 0 || job->extents[COLUMNS] == 0)
         return GVN_OK;
@@ -134,7 +129,6 @@ static gvn_status run(const gvn_operation *operation, plan *job, gvn_error *erro
                       .progress_end = 1,
                       .state = job,
                       .work_before = work_before,
-                      .bytes = no_more_bytes,
                       .step = multiply_blocks};
     return gvn_run(operation, &blocks, error);
 }
