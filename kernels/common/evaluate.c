@@ -26,18 +26,21 @@ static int first_word(const strip *self, const gvn_instruction *instruction, int
     return input->offset + (input->elementwise ? 1 + element * input->width : 0);
 }
 
+/* GVN_DECAY stands for a distance together with the decay that follows it. */
 GVN_INLINE void compare_as(const strip *self, const gvn_instruction *instruction, gvn_opcode code,
                            gvn_side first, gvn_side second, int width, bool split,
                            gvn_floats *results) {
     const gvn_items items = self->items;
     const gvn_pairing *pairings = self->pairings;
     const gvn_floats *unequal = self->evaluator->strips[GVN_MAX(instruction->a, 0)];
+    const float rate =
+        code == GVN_DECAY ? self->evaluator->strips[instruction[1].b][0][0] * (float)-M_LOG2E : 0;
     const int words = self->evaluator->expression->item_words, count = self->count;
     const int from = first_word(self, instruction, 0), to = first_word(self, instruction, 1);
     for (int index = 0; index < count; index++) {
         gvn_pairing pairing = pairings[index];
         gvn_integers differences = {0};
-        gvn_floats sum = {0};
+        gvn_floats sum = gvn_splat(-0.0F); /* Adding to -0 is free. */
         for (int word = 0; word < width; word++) {
             gvn_integers a = fetch(items, words, pairing, first, from + word);
             gvn_integers b = fetch(items, words, pairing, second, to + word);
@@ -48,8 +51,10 @@ GVN_INLINE void compare_as(const strip *self, const gvn_instruction *instruction
             differences |= a ^ b;
             sum += code == GVN_DOT ? (gvn_floats)a * (gvn_floats)b : gap * gap;
         }
-        results[index] =
-            code == GVN_DELTA ? gvn_select(differences == 0, gvn_splat(1), unequal[index]) : sum;
+        results[index] = code == GVN_DELTA
+                             ? gvn_select(differences == 0, gvn_splat(1), unequal[index])
+                         : code == GVN_DECAY ? gvn_exp2(sum * rate)
+                                             : sum;
     }
 }
 
@@ -166,6 +171,9 @@ static void run(strip *self, int begin, int end) {
             continue;
         if (instruction->code == GVN_DELTA)
             compare(self, instruction, GVN_DELTA, strips[position]);
+        else if (instruction->code == GVN_DISTANCE && position + 1 < end &&
+                 instruction[1].code == GVN_DECAY)
+            compare(self, instruction, GVN_DECAY, strips[++position]);
         else if (instruction->code == GVN_DISTANCE)
             compare(self, instruction, GVN_DISTANCE, strips[position]);
         else if (instruction->code == GVN_DOT)

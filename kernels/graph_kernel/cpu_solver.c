@@ -114,7 +114,7 @@ static gvn_integers refine(gvn_solver *solver, gvn_integers stiff, gvn_floats go
                 gvn_exact_residual(solver, owner);
         compare_edges(solver); /* The residuals have used the room of the coefficients. */
         failed |= gvn_iterate(solver, &goals);
-        double changes[GVN_LANES];
+        double changes[GVN_LANES] = {0};
         total(solver, changes);
         for (int owner = 0; owner < solver->panel->walk_count; owner++) {
             results[owner] += changes[owner];

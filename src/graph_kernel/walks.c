@@ -38,11 +38,12 @@ static bool start_draft(builder *self) {
     for (int32_t index = 0; index < edge_count; index++)
         scale = edges[index].weight > 0x1p960 ? 0x1p-64 : scale; /* So that no sum overflows. */
     for (int32_t index = 0; index < edge_count; index++) {
-        const int32_t ends[2] = {edges[index].low, edges[index].high};
-        for (int side = 0; side < 1 + (ends[0] != ends[1]); side++) {
-            draft->nodes[ends[side]].degree += scale * edges[index].weight;
-            arc_counts[ends[side]]++;
-        }
+        gvn_edge edge = edges[index];
+        bool loop = edge.low == edge.high;
+        draft->nodes[edge.low].degree += scale * edge.weight;
+        draft->nodes[edge.high].degree += loop ? 0 : scale * edge.weight;
+        arc_counts[edge.low]++;
+        arc_counts[edge.high] += !loop;
     }
     for (int32_t index = 0; index < edge_count; index++) {
         gvn_edge edge = edges[index];
@@ -219,8 +220,8 @@ gvn_status gvn_walks_create(const gvn_graphs *graphs, int set, const gvn_walk_re
             return GVN_FAIL(error, GVN_ERROR_INPUT,
                             "graph %" PRId64 " has more than %d nodes or %d edges", graph + 1,
                             MOST_NODES, MOST_EDGES);
-    if (!GVN_NEW(&walks->arena, walks->walks, graphs->count) ||
-        !GVN_NEW(&walks->arena, walks->order, graphs->count) ||
+    walks->order = gvn_arena_allocate(&walks->arena, (size_t)graphs->count, sizeof(void *));
+    if (!walks->order || !GVN_NEW(&walks->arena, walks->walks, graphs->count) ||
         !GVN_NEW(&walks->arena, walks->arenas, graphs->count))
         return GVN_OUT_OF_MEMORY(error);
     bool built = true;
@@ -244,7 +245,7 @@ static int compare_sizes(const void *first, const void *second) {
 }
 
 void gvn_walks_sort(gvn_walks *walks) {
-    qsort((void *)walks->order, (size_t)walks->graphs->count, sizeof *walks->order, compare_sizes);
+    qsort((void *)walks->order, (size_t)walks->graphs->count, sizeof(void *), compare_sizes);
 }
 
 void gvn_walks_release(gvn_walks *walks) {
