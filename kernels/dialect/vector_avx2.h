@@ -1,5 +1,5 @@
 /* The part of vector.h for AVX2. */
-#define GVN_LOOKUP_COST 2.5
+#define GVN_LOOKUP_COST 1.8
 
 GVN_INLINE gvn_floats gvn_min(gvn_floats a, gvn_floats b) {
     return _mm256_min_ps(a, b);

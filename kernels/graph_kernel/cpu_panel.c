@@ -123,17 +123,19 @@ static bool fill_lanes(gvn_panel *panel, const gvn_graph_kernel *kernel) {
 }
 
 /* Compares the rough cycles of one run by each route. */
-static bool transposing_is_cheaper(const gvn_panel *panel) {
+static bool transposing_is_cheaper(const gvn_panel *panel, const gvn_base_kernel *kernel) {
     const gvn_slots *slots = &panel->slots;
     double by_lookups =
         GVN_LOOKUP_COST * slots->count + 2.0 * slots->band_offsets[panel->chunk_count];
+    /* Keys narrow the sorted links more than they do the slots of several chunks. */
+    by_lookups *= kernel->key >= 0 && panel->chunk_count > 1 ? 2 : 1;
     return 14.0 * panel->chunk_count + 1.5 * panel->arc_count / GVN_LANES < by_lookups;
 }
 
 bool gvn_pack_panel(gvn_panel *panel, const gvn_graph_kernel *kernel) {
     if (!fill_lanes(panel, kernel) || !gvn_count_slots(panel))
         return false;
-    panel->transposed = transposing_is_cheaper(panel);
+    panel->transposed = transposing_is_cheaper(panel, &kernel->edge);
     return panel->transposed ? gvn_pack_links(panel, &kernel->edge)
                              : gvn_pack_slots(panel, &kernel->edge);
 }
