@@ -48,10 +48,13 @@ typedef struct command {
     int fewest_operands, most_operands;
     bool needs_context; /* It is opened before `run`. */
     bool needs_output;  /* Likewise, from -o. */
+    gvn_output_kind output_kind;
+    bool reads_graph; /* It takes the options of cli/graph_input.h. */
     gvn_status (*run)(invocation *call);
 } command;
 
 extern const command check_command, demo_command, devices_command, gram_command;
+extern const command convert_command;
 
 /* Sets up, runs the command, prints its JSON and cleans up. */
 gvn_status invocation_run(invocation *call, const command *chosen);
@@ -73,6 +76,10 @@ gvn_status invocation_write(invocation *call, const gvn_array *array);
 
 /* Prints for a person: not under --json or --quiet. */
 __attribute__((format(printf, 2, 3))) void say(const invocation *call, const char *format, ...);
+
+/* Like invocation_write, for the other kinds of output. */
+gvn_status invocation_write_rows(invocation *call, const gvn_rows *rows);
+gvn_status invocation_write_graph(invocation *call, const gvn_graph *graph);
 
 /* Prints the summary's lines on the device and the times. */
 void say_device(const invocation *call);

@@ -92,6 +92,33 @@ void say_times(const invocation *call) {
     say(call, ", %.3f to write\n", call->seconds[PHASE_WRITE]);
 }
 
+static void begin_output(invocation *call) {
+    invocation_enter(call, PHASE_WRITE);
+    cJSON_AddStringToObject(call->results, "output", call->output_path);
+    interrupt_removes(gvn_output_temporary_path(call->output));
+}
+
+static gvn_status end_output(invocation *call, gvn_status status) {
+    interrupt_removes(NULL);
+    invocation_enter(call, PHASE_WRITE);
+    return status;
+}
+
+gvn_status invocation_write_rows(invocation *call, const gvn_rows *rows) {
+    const gvn_output *ids = gvn_output_ids(call->output);
+    begin_output(call);
+    if (ids) {
+        cJSON_AddStringToObject(call->results, "output_ids", gvn_output_path(ids));
+        interrupt_removes_too(gvn_output_temporary_path(ids));
+    }
+    return end_output(call, gvn_output_write_rows(call->context, call->output, rows, &call->error));
+}
+
+gvn_status invocation_write_graph(invocation *call, const gvn_graph *graph) {
+    begin_output(call);
+    return end_output(call, gvn_output_write_graph(call->output, graph, &call->error));
+}
+
 cJSON *json_append_object(cJSON *array) {
     cJSON *object = cJSON_CreateObject();
     cJSON_AddItemToArray(array, object);
@@ -136,7 +163,8 @@ static void *allocate_or_exit(size_t bytes) {
 
 static gvn_status set_up_and_run(invocation *call, const command *chosen) {
     if (chosen->needs_output)
-        TRY(gvn_output_open(call->output_path, &call->output, &call->error));
+        TRY(gvn_output_open_as(call->output_path, chosen->output_kind, &call->output,
+                               &call->error));
     if (chosen->needs_context)
         TRY(invocation_open(call, call->device, &call->context));
     call->phase = PHASE_COMPUTE;

@@ -1,15 +1,13 @@
 /* The gravane command: the table of commands, the common options, help and exit statuses. */
 #include "cli/command.h"
+#include "cli/graph_input.h"
 #include "cli/terminal.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 static const command *const commands[] = {
-    &gram_command,
-    &devices_command,
-    &check_command,
-    &demo_command,
+    &gram_command, &convert_command, &devices_command, &check_command, &demo_command,
 };
 
 enum {
@@ -33,8 +31,9 @@ static const option common_options[] = {
     {0},
 };
 
+static char output_help[96];
 static const option output_options[] = {
-    {"output", "FILE", OPTION_TEXT, &call.output_path, "the result: .npy, .csv or .csv.gz", 'o'},
+    {"output", "FILE", OPTION_TEXT, &call.output_path, output_help, 'o'},
     {0},
 };
 
@@ -52,10 +51,14 @@ static void print_overview(FILE *stream) {
 
 static void print_help(const command *chosen) {
     printf("Usage: gravane %s %s\n\n%s\nOptions:\n", chosen->name, chosen->usage, chosen->details);
+    snprintf(output_help, sizeof output_help, "the result: %s",
+             gvn_output_endings(chosen->output_kind));
     if (chosen->needs_output)
         options_print(output_options);
     if (chosen->options)
         options_print(chosen->options);
+    if (chosen->reads_graph)
+        options_print(graph_options);
     options_print(common_options);
     printf("\nExample:\n  %s\n", chosen->example);
 }
@@ -72,9 +75,11 @@ static gvn_status find_command(const char *name, const command **chosen) {
 }
 
 static gvn_status run_command(const command *chosen, char **arguments) {
-    const option *tables[4] = {common_options}, **table = tables + 1;
+    const option *tables[5] = {common_options}, **table = tables + 1;
     if (chosen->needs_output)
         *table++ = output_options;
+    if (chosen->reads_graph)
+        *table++ = graph_options;
     *table = chosen->options;
     call.operands = arguments;
     gvn_status status = options_parse(tables, arguments, &call.operand_count, &call.error);

@@ -1,10 +1,12 @@
 gravane_command = executable(
   'gravane',
   'check.c',
+  'convert.c',
   'demo.c',
   'demo_graph_kernel.c',
   'devices.c',
   'gram.c',
+  'graph_input.c',
   'invocation.c',
   'main.c',
   'options.c',

@@ -13,7 +13,7 @@
 #define REDRAW_SECONDS 0.1
 
 static atomic_bool bar_is_shown;
-static const char *_Atomic doomed_path;
+static const char *_Atomic doomed_paths[2];
 
 static void format_time_left(char *text, size_t size, double seconds) {
     long whole = lround(ceil(fmin(seconds, 1e9)));
@@ -73,9 +73,11 @@ void progress_clear(void) {
 
 /* Dying of the signal itself, not exiting, lets a shell's loop stop too. */
 static void tidy_and_die(int number) {
-    const char *path = doomed_path;
-    if (path)
-        unlink(path);
+    for (size_t index = 0; index < COUNT_OF(doomed_paths); index++) {
+        const char *path = doomed_paths[index];
+        if (path)
+            unlink(path);
+    }
     progress_clear();
     signal(number, SIG_DFL);
     raise(number);
@@ -94,5 +96,10 @@ void interrupt_install(void) {
 }
 
 void interrupt_removes(const char *path) {
-    doomed_path = path;
+    doomed_paths[0] = path;
+    doomed_paths[1] = NULL;
+}
+
+void interrupt_removes_too(const char *path) {
+    doomed_paths[1] = path;
 }

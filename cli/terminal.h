@@ -16,4 +16,7 @@ void interrupt_install(void);
 /* Names the file that tidying up removes, or none. The text must last until the next call. */
 void interrupt_removes(const char *path);
 
+/* Adds a second file, until the next interrupt_removes. */
+void interrupt_removes_too(const char *path);
+
 #endif

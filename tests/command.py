@@ -17,7 +17,7 @@ import unittest
 from pathlib import Path
 
 COMMAND = Path(os.environ["GRAVANE_COMMAND"]).resolve()
-COMMANDS = ["gram", "devices", "check", "demo"]
+COMMANDS = ["gram", "convert", "devices", "check", "demo"]
 MOLECULES = """3
 water "β"
 O 0 0 0
@@ -254,6 +254,39 @@ class OtherCommands(Case):
         self.assertEqual([check["passed"] for check in demo["checks"]], [True, True])
         benzene = demo["similarities"]["benzene"]
         self.assertEqual(sorted(benzene)[-2:], [benzene[5], benzene[4]])
+
+
+class Convert(Case):
+    def test_summary_and_json(self):
+        Path("g.csv").write_text("user,item,time\n1,2,99\n2,1,98\n1,1,97\n")
+        summary = self.call("convert", "g.csv", "-o", "g.gvn").stdout
+        self.assertIn("2 vertices, 3 directed edges\n", summary)
+        self.assertIn("column 3 was left unused", summary)
+        for source, flags, expected in [
+            ("g.gvn", [], [2, 3, True, False]),
+            ("g.gvn", ["--simple"], [2, 1, False, False]),
+            ("g.csv", ["--bipartite", "--weighted"], [4, 3, True, True]),
+            ("g.csv", ["--columns", "time,item"], [5, 3, True, False]),
+        ]:
+            result = self.json("convert", source, "-o", "h.gvn", *flags)
+            found = [result[key] for key in ["vertices", "edges", "directed", "weighted"]]
+            self.assertEqual(found, expected)
+
+    def test_a_pipe_and_a_file_onto_itself(self):
+        self.call("convert", "/dev/stdin", "-o", "g.gvn", input="a b\nb c\n")
+        before = Path("g.gvn").read_bytes()
+        self.call("convert", "g.gvn", "-o", "g.gvn")
+        self.assertEqual(Path("g.gvn").read_bytes(), before)
+
+    def test_failures(self):
+        Path("g.txt").write_text("a b\nc d\n")
+        convert = ["convert", "g.txt", "-o", "g.gvn"]
+        self.assert_fails(1, "g.txt, line 1: cannot tell", *convert)
+        self.assert_fails(2, "end it in .gvn", "convert", "g.txt", "-o", "g.csv")
+        self.assert_fails(2, "give either", *convert, "--header", "--no-header")
+        self.assertEqual(list_files(), ["g.txt", "in.xyz"])
+        self.assertEqual(self.json(*convert, "--header")["edges"], 1)
+        self.assertEqual(self.json(*convert, "--no-header")["edges"], 2)
 
 
 if __name__ == "__main__":

@@ -31,8 +31,13 @@ suites += {'files/numbers': {'dependencies': cases}}
 foreach name : ['text', 'xyz', 'tu', 'output']
   suites += {'files' / name: {'sources': 'files/scratch.c'}}
 endforeach
-foreach name : ['edge_lists', 'graph_formats']
-  suites += {'files' / name: {'sources': ['files/scratch.c', 'files/graph_text.c']}}
+foreach name : ['edge_lists', 'graph_formats', 'binary_graph', 'rows']
+  suites += {
+    'files' / name: {
+      'sources': ['files/scratch.c', 'files/graph_text.c'],
+      'args': meson.current_source_dir() / 'files/stored',
+    },
+  }
 endforeach
 suites += {'cases/small': {'sources': 'cases/run.c', 'dependencies': cases, 'kernels': true}}
 suites += {'cases/large': {'sources': 'cases/run.c', 'dependencies': cases, 'slow': true}}

@@ -85,6 +85,22 @@ typedef struct gvn_output gvn_output;
  */
 GVN_API gvn_status gvn_output_open(const char *path, gvn_output **output, gvn_error *error);
 
+/** What an output is to hold, which decides the endings that it may have. */
+typedef enum gvn_output_kind {
+    GVN_OUTPUT_ARRAY = 0,
+    GVN_OUTPUT_ROWS,  /**< gvn_rows of one id each: word2vec, CSV, or ".npy" with ".ids.txt". */
+    GVN_OUTPUT_CSV,   /**< Any gvn_rows, or an array. */
+    GVN_OUTPUT_GRAPH, /**< The binary graph. */
+    GVN_OUTPUT_TEXT,
+} gvn_output_kind;
+
+/** The endings that a kind takes, in words for a person; NULL if there is no such kind. */
+GVN_API const char *gvn_output_endings(gvn_output_kind kind);
+
+/** Like gvn_output_open, for any kind. */
+GVN_API gvn_status gvn_output_open_as(const char *path, gvn_output_kind kind, gvn_output **output,
+                                      gvn_error *error);
+
 /**
  * Writes a host array, of one or two axes for CSV, under a temporary name and then renames it. A
  * failure removes the temporary file and leaves an older output whole.
@@ -94,12 +110,48 @@ GVN_API gvn_status gvn_output_write(gvn_output *output, const gvn_array *array, 
 /** Like gvn_output_open, for a file of any name that is to hold text, such as a plot. */
 GVN_API gvn_status gvn_output_open_text(const char *path, gvn_output **output, gvn_error *error);
 
-/** Whether the output takes text: all do but ".npy". */
+/** Whether the output takes text: all do but ".npy" and ".gvn". */
 GVN_API bool gvn_output_takes_text(const gvn_output *output);
 
 /** Like gvn_output_write, for `length` bytes of text that the caller has made. */
 GVN_API gvn_status gvn_output_write_text(gvn_output *output, const char *text, size_t length,
                                          gvn_error *error);
+
+/** Like gvn_output_write, for a graph in the binary format. */
+GVN_API gvn_status gvn_output_write_graph(gvn_output *output, const gvn_graph *graph,
+                                          gvn_error *error);
+
+/** Numbers that belong to vertices, as host arrays of any type and strides. */
+typedef struct gvn_rows {
+    size_t size;
+    const gvn_graph *graph; /**< It has the ids. */
+    gvn_array values;       /**< (rows, columns). */
+    /** (rows, ids) the vertices that each row starts with. If absent, row v is vertex v's. */
+    gvn_array vertices;
+    const char *header; /**< The first line of a CSV; NULL for "id,x0,x1...". */
+    /** In text, 1 to 7 digits after the point; 0, which is slower, for numbers that are exact. */
+    int decimals;
+} gvn_rows;
+
+#define GVN_ROWS_INIT                                                                              \
+    { .size = sizeof(gvn_rows) }
+
+/** Sets the defaults for languages without macros; `size` is that of the caller's struct. */
+GVN_API void gvn_rows_init(gvn_rows *rows, size_t size);
+
+/** Checks, before the work, that the output can hold the ids: word2vec text takes no spaces. */
+GVN_API gvn_status gvn_output_check_ids(const gvn_output *output, const gvn_graph *graph,
+                                        gvn_error *error);
+
+/** Like gvn_output_write, for rows with their ids. It runs on the context's threads. */
+GVN_API gvn_status gvn_output_write_rows(gvn_context *context, gvn_output *output,
+                                         const gvn_rows *rows, gvn_error *error);
+
+/** The file of ids that comes with rows in a ".npy", and belongs to that output; otherwise NULL. */
+GVN_API const gvn_output *gvn_output_ids(const gvn_output *output);
+
+/** The name that the file will have. It is valid until the output is closed. */
+GVN_API const char *gvn_output_path(const gvn_output *output);
 
 /** The temporary name, for a signal handler to unlink. It is valid until the output is closed. */
 GVN_API const char *gvn_output_temporary_path(const gvn_output *output);

@@ -66,8 +66,9 @@ static uint32_t checksum(const void *bytes, uint64_t count) {
     return count ? (uint32_t)crc32_z(0, bytes, (size_t)count) : 0;
 }
 
-bool gvn_binary_graph_write(gzFile file, const gvn_graph *graph) {
+bool gvn_binary_graph_write(gzFile file, const void *content) {
     static const char padding[SECTION_ALIGNMENT];
+    const gvn_graph *graph = content;
     const gvn_csr *rows = &graph->rows;
     const void *sections[SECTIONS] = {rows->offsets, rows->neighbours, rows->weights,
                                       graph->ids.offsets, graph->ids.text};

@@ -3,9 +3,8 @@
 #define GRAVANE_SRC_IO_GRAPH_FORMATS_H
 
 #include "base/graph.h"
+#include "src/io/output.h"
 #include "src/io/source.h"
-
-#include <gravane/files.h>
 
 typedef struct gvn_graph_reading {
     gvn_source *source;
@@ -26,8 +25,8 @@ gvn_status gvn_matrix_market_read(const gvn_graph_reading *reading, gvn_span ban
 gvn_status gvn_binary_graph_open(const char *path, int threads, gvn_graph *graph, bool *found,
                                  gvn_error *error);
 
-/* Returns false with errno set if a write fails. */
-bool gvn_binary_graph_write(gzFile file, const gvn_graph *graph);
+/* Its content is a gvn_graph. */
+gvn_file_writer gvn_binary_graph_write;
 
 /* Refuses a count of vertices, on the latest line, that is out of all proportion to the edges. */
 gvn_status gvn_claim_check(const gvn_source *source, int64_t vertices, int64_t edges,

@@ -17,6 +17,7 @@ library_sources += files(
   'tokens.c',
   'tu.c',
   'write_array.c',
+  'write_rows.c',
   'xyz.c',
   'xyz_comment.c',
 )

@@ -22,6 +22,17 @@ static void round_any(double value, int count, decimal *result) {
     result->exponent = (int)strtol(letter + 1, NULL, 10);
 }
 
+/* Eight digits at once, in the lanes of one word: halves, then quarters, then bytes. */
+static void write_eight(char *target, uint64_t number) {
+    uint64_t fours = number / 10000 | number % 10000 << 32;
+    uint64_t hundreds = fours * 10486 >> 20 & 0x7F0000007F;
+    uint64_t twos = hundreds | (fours - 100 * hundreds) << 16;
+    uint64_t tens = twos * 103 >> 10 & 0x000F000F000F000F;
+    uint64_t ones = tens | (twos - 10 * tens) << 8 | 0x3030303030303030;
+    for (int place = 0; place < 8; place++)
+        target[place] = (char)(ones >> 8 * place);
+}
+
 #ifdef __SIZEOF_INT128__
 static uint64_t power_of_five(int exponent) {
     static const uint64_t small[] = {1, 5, 25, 125, 625, 3125, 15625};
@@ -38,17 +49,6 @@ static bool scale(uint64_t mantissa, int binary, int places, uint64_t *scaled) {
     unsigned __int128 half = (unsigned __int128)1 << (shift - 1);
     *scaled = (uint64_t)((product + half - 1 + (product >> shift & 1)) >> shift);
     return true;
-}
-
-/* Eight digits at once, in the lanes of one word: halves, then quarters, then bytes. */
-static void write_eight(char *target, uint64_t number) {
-    uint64_t fours = number / 10000 | number % 10000 << 32;
-    uint64_t hundreds = fours * 10486 >> 20 & 0x7F0000007F;
-    uint64_t twos = hundreds | (fours - 100 * hundreds) << 16;
-    uint64_t tens = twos * 103 >> 10 & 0x000F000F000F000F;
-    uint64_t ones = tens | (twos - 10 * tens) << 8 | 0x3030303030303030;
-    for (int place = 0; place < 8; place++)
-        target[place] = (char)(ones >> 8 * place);
 }
 
 /* Numbers of ordinary size need only one exact product. */
@@ -108,4 +108,17 @@ char *gvn_integer_write(char *target, int64_t value) {
         *--first = (char)('0' + rest % 10);
     while (rest /= 10);
     return copy(copy(target, "-", value < 0), first, (int)(end - first));
+}
+
+char *gvn_decimals_write(char *target, double value, int decimals) {
+    static const uint32_t tens[] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10000000};
+    double scaled = fabs(value) * tens[decimals] + 0.5;
+    if (!(scaled < 10 * tens[decimals]))
+        return gvn_number_write(target, value, 9);
+    *target = '-';
+    target += value < 0;
+    write_eight(target + 1, (uint32_t)scaled * tens[GVN_MOST_DECIMALS - decimals]);
+    target[0] = target[1];
+    target[1] = '.';
+    return target + 2 + decimals;
 }

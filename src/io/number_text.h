@@ -13,4 +13,9 @@ char *gvn_number_write(char *target, double value, int digits);
 /* Likewise for a whole number. */
 char *gvn_integer_write(char *target, int64_t value);
 
+#define GVN_MOST_DECIMALS 7
+
+/* Likewise with so many decimals, from 1, and faster. From 10 up it gives 9 digits in all. */
+char *gvn_decimals_write(char *target, double value, int decimals);
+
 #endif

@@ -1,12 +1,12 @@
 /* Files that appear whole or not at all. */
+#include "src/io/output.h"
+
 #include "base/array.h"
 #include "base/error.h"
 #include "base/memory.h"
-#include "base/text.h"
+#include "src/io/graph_formats.h"
 #include "src/io/tokens.h"
 #include "src/io/write_array.h"
-
-#include <gravane/files.h>
 
 #include <errno.h>
 #include <fcntl.h>
@@ -17,49 +17,51 @@
 #include <time.h>
 #include <unistd.h>
 
-typedef struct format {
-    const char *ending;
-    const char *mode; /* For gzdopen: T writes the bytes as they are. */
-    int highest_rank;
-    bool (*write)(gzFile file, const gvn_array *array);
-} format;
-
-static const format formats[] = {
-    {".npy", "wbT", GVN_MAX_RANK, gvn_npy_write},
-    {".csv", "wbT", 2, gvn_csv_write},
-    {".csv.gz", "wb1", 2, gvn_csv_write},
-};
-
-static const format text_format = {"", "wbT", 0, NULL};
-
-/* An array in the output's format, or else text. */
-typedef struct content {
-    const gvn_array *array;
+typedef struct ending {
     const char *text;
-    size_t length;
-} content;
+    gvn_file_format format;
+} ending;
 
-struct gvn_output {
-    const format *format;
-    gvn_text path;   /* As the caller gave it. */
-    gvn_text target; /* With links followed, so that they stay links. */
-    gvn_text temporary;
+static const struct {
+    const char *choices;
+    ending endings[8];
+} kinds[] = {
+    [GVN_OUTPUT_ARRAY] = {".npy, .csv or .csv.gz",
+                          {{".npy", GVN_FORMAT_NPY},
+                           {".csv", GVN_FORMAT_CSV},
+                           {".csv.gz", GVN_FORMAT_CSV}}},
+    [GVN_OUTPUT_ROWS] = {".txt (word2vec), .npy or .csv; text may add .gz",
+                         {{".txt", GVN_FORMAT_WORD2VEC},
+                          {".txt.gz", GVN_FORMAT_WORD2VEC},
+                          {".emb", GVN_FORMAT_WORD2VEC},
+                          {".vec", GVN_FORMAT_WORD2VEC},
+                          {".npy", GVN_FORMAT_NPY},
+                          {".csv", GVN_FORMAT_CSV},
+                          {".csv.gz", GVN_FORMAT_CSV}}},
+    [GVN_OUTPUT_CSV] = {".csv or .csv.gz", {{".csv", GVN_FORMAT_CSV}, {".csv.gz", GVN_FORMAT_CSV}}},
+    [GVN_OUTPUT_GRAPH] = {".gvn", {{".gvn", GVN_FORMAT_GRAPH}}},
+    [GVN_OUTPUT_TEXT] = {"anything", {{"", GVN_FORMAT_TEXT}}},
 };
+
+const char *gvn_output_endings(gvn_output_kind kind) {
+    return (size_t)kind < GVN_COUNT_OF(kinds) ? kinds[kind].choices : NULL;
+}
 
 static gvn_status fail_to_write(const gvn_output *output, int cause, gvn_error *error) {
     return GVN_FAIL(error, GVN_ERROR_FILE, "cannot write %s: %s", output->path.characters,
                     strerror(cause ? cause : EIO));
 }
 
-static gvn_status choose_format(gvn_output *output, gvn_error *error) {
-    for (size_t index = 0; index < GVN_COUNT_OF(formats); index++)
-        if (gvn_span_ends_with(gvn_span_of(output->path.characters), formats[index].ending)) {
-            output->format = &formats[index];
+static gvn_status choose_format(gvn_output *output, gvn_output_kind kind, gvn_error *error) {
+    for (const ending *end = kinds[kind].endings; end->text; end++)
+        if (gvn_span_ends_with(gvn_span_of(output->path.characters), end->text)) {
+            output->format = end->format;
+            output->compressed = gvn_span_ends_with(gvn_span_of(end->text), ".gz");
             return GVN_OK;
         }
     return GVN_FAIL(error, GVN_ERROR_ARGUMENT,
-                    "cannot tell the format of the output '%s': end it in .npy, .csv or .csv.gz",
-                    output->path.characters);
+                    "cannot tell the format of the output '%s': end it in %s",
+                    output->path.characters, kinds[kind].choices);
 }
 
 /* A rename would replace a read-only file or a device node without complaint. */
@@ -93,13 +95,12 @@ static int create_temporary(const gvn_output *output, mode_t mode) {
     return open(output->temporary.characters, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
 }
 
-static gvn_status prepare(gvn_output *output, const char *path, gvn_error *error) {
-    gvn_text_append(&output->path, "%s", path);
+/* The output has its path. */
+static gvn_status prepare(gvn_output *output, gvn_output_kind kind, gvn_error *error) {
     if (output->path.failed)
         return GVN_OUT_OF_MEMORY(error);
     GVN_TRY(check_replaceable(output, error));
-    if (!output->format)
-        GVN_TRY(choose_format(output, error));
+    GVN_TRY(choose_format(output, kind, error));
     GVN_TRY(choose_names(output, error));
     /* The trial file goes at once, so that a process killed during the work leaves nothing. */
     int descriptor = create_temporary(output, 0600);
@@ -111,19 +112,29 @@ static gvn_status prepare(gvn_output *output, const char *path, gvn_error *error
     return cause ? fail_to_write(output, cause, error) : GVN_OK;
 }
 
-/* Without a format, the path chooses one. */
-static gvn_status open_output(const char *path, const format *chosen, gvn_output **output,
+static gvn_status prepare_ids(gvn_output *output, gvn_error *error) {
+    output->ids = gvn_allocate(1, sizeof *output);
+    if (!output->ids)
+        return GVN_OUT_OF_MEMORY(error);
+    gvn_text_append(&output->ids->path, "%.*s.ids.txt", (int)(output->path.length - strlen(".npy")),
+                    output->path.characters);
+    return prepare(output->ids, GVN_OUTPUT_TEXT, error);
+}
+
+gvn_status gvn_output_open_as(const char *path, gvn_output_kind kind, gvn_output **output,
                               gvn_error *error) {
     if (output)
         *output = NULL;
-    if (!path || !output)
+    if (!path || !output || !gvn_output_endings(kind))
         return GVN_FAIL(error, GVN_ERROR_ARGUMENT,
-                        "the path or the place for the output is missing");
+                        "the path, the kind or the place for the output is missing");
     gvn_output *fresh = gvn_allocate(1, sizeof *fresh);
     if (!fresh)
         return GVN_OUT_OF_MEMORY(error);
-    fresh->format = chosen;
-    gvn_status status = prepare(fresh, path, error);
+    gvn_text_append(&fresh->path, "%s", path);
+    gvn_status status = prepare(fresh, kind, error);
+    if (status == GVN_OK && kind == GVN_OUTPUT_ROWS && fresh->format == GVN_FORMAT_NPY)
+        status = prepare_ids(fresh, error);
     if (status == GVN_OK)
         *output = fresh;
     else
@@ -132,49 +143,15 @@ static gvn_status open_output(const char *path, const format *chosen, gvn_output
 }
 
 gvn_status gvn_output_open(const char *path, gvn_output **output, gvn_error *error) {
-    return open_output(path, NULL, output, error);
+    return gvn_output_open_as(path, GVN_OUTPUT_ARRAY, output, error);
 }
 
 gvn_status gvn_output_open_text(const char *path, gvn_output **output, gvn_error *error) {
-    return open_output(path, &text_format, output, error);
+    return gvn_output_open_as(path, GVN_OUTPUT_TEXT, output, error);
 }
 
-static bool put_content(const format *chosen, gzFile file, content what) {
-    return what.array ? chosen->write(file, what.array)
-                      : gzfwrite(what.text, 1, what.length, file) == what.length;
-}
-
-/* Writes and closes the file; false with errno set on failure. */
-static bool fill(const format *chosen, int descriptor, content what, bool durable) {
-    gzFile file = gzdopen(descriptor, chosen->mode);
-    if (!file) {
-        close(descriptor);
-        errno = ENOMEM;
-        return false;
-    }
-    gzbuffer(file, 1 << 18);
-    bool written = put_content(chosen, file, what) &&
-                   (!durable || (gzflush(file, Z_FINISH) == Z_OK && fsync(descriptor) == 0));
-    int cause = errno;
-    bool closed = gzclose(file) == Z_OK;
-    errno = written ? errno : cause;
-    return written && closed;
-}
-
-static gvn_status check_array(const gvn_output *output, const gvn_array *array, gvn_error *error) {
-    int64_t shape[GVN_MAX_RANK];
-    for (int axis = 0; axis < GVN_MAX_RANK; axis++)
-        shape[axis] = GVN_ANY_EXTENT;
-    if (!output->format->write)
-        return GVN_FAIL(error, GVN_ERROR_ARGUMENT, "%s takes text, not an array",
-                        output->path.characters);
-    if (array->rank < 1 || array->rank > output->format->highest_rank)
-        return GVN_FAIL(error, GVN_ERROR_ARGUMENT, "%s takes an array of 1 to %d axes, not %d",
-                        output->path.characters, output->format->highest_rank, array->rank);
-    return gvn_host_array_check(array, "the array to write", array->rank, shape, error);
-}
-
-static gvn_status write_whole(gvn_output *output, content what, gvn_error *error) {
+static gvn_status write_temporary(const gvn_output *output, gvn_file_writer *writer,
+                                  const void *content, gvn_error *error) {
     struct stat older;
     bool replacing = stat(output->target.characters, &older) == 0;
     int descriptor = create_temporary(output, replacing ? 0600 : 0666);
@@ -182,20 +159,66 @@ static gvn_status write_whole(gvn_output *output, content what, gvn_error *error
         return fail_to_write(output, errno, error);
     if (replacing)
         fchmod(descriptor, older.st_mode & 0777);
+    gzFile file = gzdopen(descriptor, output->compressed ? "wb1" : "wbT");
+    if (!file) {
+        close(descriptor);
+        return fail_to_write(output, ENOMEM, error);
+    }
+    gzbuffer(file, 1 << 18);
     /* Waiting for the disk is worth it only where a crash could take an older file with it. */
-    if (fill(output->format, descriptor, what, replacing) &&
-        rename(output->temporary.characters, output->target.characters) == 0)
-        return GVN_OK;
+    bool written = writer(file, content) &&
+                   (!replacing || (gzflush(file, Z_FINISH) == Z_OK && fsync(descriptor) == 0));
     int cause = errno;
-    unlink(output->temporary.characters);
-    return fail_to_write(output, cause, error);
+    bool closed = gzclose(file) == Z_OK;
+    return written && closed ? GVN_OK : fail_to_write(output, written ? errno : cause, error);
+}
+
+gvn_status gvn_output_fill(gvn_output *output, gvn_file_writer *writer, gvn_file_writer *ids_writer,
+                           const void *content, gvn_error *error) {
+    gvn_output *files[] = {output, ids_writer ? output->ids : NULL, NULL};
+    gvn_status status = write_temporary(output, writer, content, error);
+    if (status == GVN_OK && files[1])
+        status = write_temporary(files[1], ids_writer, content, error);
+    for (gvn_output **file = files; *file; file++) {
+        const char *temporary = (*file)->temporary.characters;
+        if (status == GVN_OK && rename(temporary, (*file)->target.characters) != 0)
+            status = fail_to_write(*file, errno, error);
+        if (status != GVN_OK)
+            unlink(temporary);
+    }
+    return status;
+}
+
+static bool write_npy(gzFile file, const void *array) {
+    return gvn_npy_write(file, array);
+}
+
+static bool write_csv(gzFile file, const void *array) {
+    return gvn_csv_write(file, array);
 }
 
 gvn_status gvn_output_write(gvn_output *output, const gvn_array *array, gvn_error *error) {
     if (!output || !array)
         return GVN_FAIL(error, GVN_ERROR_ARGUMENT, "the output or the array is missing");
-    GVN_TRY(check_array(output, array, error));
-    return write_whole(output, (content){.array = array}, error);
+    bool npy = output->format == GVN_FORMAT_NPY;
+    if (!npy && output->format != GVN_FORMAT_CSV)
+        return GVN_FAIL(error, GVN_ERROR_ARGUMENT, "%s takes %s, not an array",
+                        output->path.characters,
+                        output->format == GVN_FORMAT_GRAPH ? "a graph" : "text");
+    int highest_rank = npy ? GVN_MAX_RANK : 2;
+    if (array->rank < 1 || array->rank > highest_rank)
+        return GVN_FAIL(error, GVN_ERROR_ARGUMENT, "%s takes an array of 1 to %d axes, not %d",
+                        output->path.characters, highest_rank, array->rank);
+    int64_t shape[GVN_MAX_RANK];
+    for (int axis = 0; axis < GVN_MAX_RANK; axis++)
+        shape[axis] = GVN_ANY_EXTENT;
+    GVN_TRY(gvn_host_array_check(array, "the array to write", array->rank, shape, error));
+    return gvn_output_fill(output, npy ? write_npy : write_csv, NULL, array, error);
+}
+
+static bool write_span(gzFile file, const void *content) {
+    gvn_span text = *(const gvn_span *)content;
+    return gzfwrite(text.begin, 1, gvn_span_length(text), file) == gvn_span_length(text);
 }
 
 gvn_status gvn_output_write_text(gvn_output *output, const char *text, size_t length,
@@ -203,24 +226,41 @@ gvn_status gvn_output_write_text(gvn_output *output, const char *text, size_t le
     if (!output || !text)
         return GVN_FAIL(error, GVN_ERROR_ARGUMENT, "the output or the text is missing");
     if (!gvn_output_takes_text(output))
-        return GVN_FAIL(error, GVN_ERROR_ARGUMENT, "%s takes an array, not text",
-                        output->path.characters);
-    return write_whole(output, (content){.text = text, .length = length}, error);
+        return GVN_FAIL(error, GVN_ERROR_ARGUMENT, "%s takes %s, not text", output->path.characters,
+                        output->format == GVN_FORMAT_GRAPH ? "a graph" : "an array");
+    return gvn_output_fill(output, write_span, NULL, &(gvn_span){text, text + length}, error);
 }
 
 bool gvn_output_takes_text(const gvn_output *output) {
-    return output && output->format->write != gvn_npy_write;
+    return output && output->format != GVN_FORMAT_NPY && output->format != GVN_FORMAT_GRAPH;
+}
+
+gvn_status gvn_output_write_graph(gvn_output *output, const gvn_graph *graph, gvn_error *error) {
+    if (!output || !graph || output->format != GVN_FORMAT_GRAPH)
+        return GVN_FAIL(error, GVN_ERROR_ARGUMENT,
+                        "this needs a graph, and an output that was opened for one");
+    return gvn_output_fill(output, gvn_binary_graph_write, NULL, graph, error);
+}
+
+const char *gvn_output_path(const gvn_output *output) {
+    return output ? output->path.characters : NULL;
 }
 
 const char *gvn_output_temporary_path(const gvn_output *output) {
     return output ? output->temporary.characters : NULL;
 }
 
+const gvn_output *gvn_output_ids(const gvn_output *output) {
+    return output ? output->ids : NULL;
+}
+
 void gvn_output_close(gvn_output *output) {
-    if (!output)
-        return;
-    gvn_text_release(&output->path);
-    gvn_text_release(&output->target);
-    gvn_text_release(&output->temporary);
-    gvn_free(output);
+    while (output) {
+        gvn_output *ids = output->ids;
+        gvn_text_release(&output->path);
+        gvn_text_release(&output->target);
+        gvn_text_release(&output->temporary);
+        gvn_free(output);
+        output = ids;
+    }
 }

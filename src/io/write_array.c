@@ -64,11 +64,9 @@ bool gvn_npy_write(gzFile file, const gvn_array *array) {
     return true;
 }
 
-/* With enough digits to read back as the same number. */
-static char *write_element(char *target, const gvn_array *array, int64_t index) {
+char *gvn_element_write(char *target, const gvn_array *array, int64_t index) {
     if (array->type == GVN_INT64)
-        return target + snprintf(target, GVN_NUMBER_BYTES, "%" PRId64,
-                                 ((const int64_t *)array->data)[index]);
+        return gvn_integer_write(target, ((const int64_t *)array->data)[index]);
     return gvn_number_write(target, gvn_array_at(array, index),
                             array->type == GVN_FLOAT32 ? FLT_DECIMAL_DIG : DBL_DECIMAL_DIG);
 }
@@ -78,7 +76,7 @@ bool gvn_csv_write(gzFile file, const gvn_array *array) {
     char batch[BATCH_BYTES + GVN_NUMBER_BYTES], *at = batch;
     for (int64_t row = 0; row < array->shape[0]; row++)
         for (int64_t column = 0; column < columns; column++) {
-            at = write_element(at, array, row * array->strides[0] + column * array->strides[1]);
+            at = gvn_element_write(at, array, row * array->strides[0] + column * array->strides[1]);
             *at++ = column + 1 < columns ? ',' : '\n';
             if (at - batch < BATCH_BYTES)
                 continue;

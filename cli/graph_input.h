@@ -1,0 +1,16 @@
+/* GRAPH, the one large graph that several commands read: its options, JSON and summary. */
+#ifndef GRAVANE_CLI_GRAPH_INPUT_H
+#define GRAVANE_CLI_GRAPH_INPUT_H
+
+#include "cli/command.h"
+
+/* A command gets these with `reads_graph`. */
+extern const option graph_options[];
+
+/* Reads the first operand, in PHASE_READ, and describes the graph in the JSON. */
+gvn_status graph_input_read(invocation *call, gvn_graph_form form, gvn_graph **graph);
+
+/* Prints the summary's lines on the graph. */
+void say_graph(const invocation *call, const gvn_graph *graph);
+
+#endif
