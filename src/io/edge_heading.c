@@ -119,10 +119,11 @@ bool gvn_edge_sample_names_ends(const gvn_edge_sample *sample, int row, int colu
 /* Whether a field is made of words such as these, as in "node_1", "userId" or "FromNodeId". */
 static bool is_usual_name(gvn_span field) {
     static const char *const words[] = {
-        "source", "target", "src",      "dst",      "destination", "dest",    "from",
-        "to",     "node",   "vertex",   "id",       "name",        "user",    "item",
-        "head",   "tail",   "start",    "end",      "origin",      "parent",  "child",
-        "gene",   "sender", "receiver", "follower", "followee",    "protein",
+        "source",   "target",   "src",     "dst",    "destination", "dest",   "from",   "to",
+        "node",     "vertex",   "id",      "name",   "user",        "item",   "head",   "tail",
+        "start",    "end",      "origin",  "parent", "child",       "gene",   "sender", "receiver",
+        "follower", "followee", "protein", "person", "friend",      "author", "paper",  "citing",
+        "cited",    "customer", "product", "movie",
     };
     int found = 0;
     while (field.begin < field.end) {
@@ -165,10 +166,15 @@ bool gvn_edge_sample_has_index(const gvn_edge_sample *sample, int row) {
     if (gvn_edge_sample_width(sample, row) < 3 ||
         (first.begin < first.end && !gvn_span_is(first, "Unnamed: 0")))
         return false;
-    /* Otherwise it is an edge that has lost its source. */
-    return !gvn_edge_sample_is_number(sample, row, 1) ||
-           (gvn_span_is(gvn_edge_sample_field(sample, row, 1), "0") &&
-            gvn_span_is(gvn_edge_sample_field(sample, row, 2), "1"));
+    /* It could also be an edge that has lost its source, above all if a row stands before it. */
+    for (int below = row + 1; below < sample->count; below++)
+        if (row > 0 && !gvn_edge_sample_is_number(sample, below, 0))
+            return false;
+    if (gvn_span_is(gvn_edge_sample_field(sample, row, 1), "0"))
+        return gvn_span_is(gvn_edge_sample_field(sample, row, 2), "1");
+    return !gvn_edge_sample_is_number(sample, row, 1) &&
+           !gvn_edge_sample_is_number(sample, row, 2) && row + 1 < sample->count &&
+           gvn_span_length(gvn_edge_sample_field(sample, row + 1, 0)) > 0;
 }
 
 static bool is_surely_header(const gvn_edge_sample *sample, int row) {

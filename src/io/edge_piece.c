@@ -17,7 +17,7 @@ typedef struct parser {
     int32_t *ends[2];
     float *weights;
     int64_t count, settled;
-    gvn_name group[GROUP_EDGES][2];
+    gvn_name group[2 * GROUP_EDGES];
 } parser;
 
 gvn_row gvn_edge_row(gvn_span line, char separator, bool remarks) {
@@ -49,9 +49,11 @@ static gvn_status settle_group(parser *self, gvn_error *error) {
     if (!gvn_reserve(&piece->new_names, &piece->new_capacity, piece->new_count + 2 * GROUP_EDGES,
                      sizeof(gvn_new_name)))
         return GVN_OUT_OF_MEMORY(error);
+    if (self->names && self->names->hashed)
+        gvn_names_prefetch_texts(self->names, self->group, 2 * (self->count - self->settled));
     for (int64_t edge = self->settled; edge < self->count; edge++)
         for (int side = 0; side < 2; side++) {
-            const gvn_name *name = &self->group[edge % GROUP_EDGES][side];
+            const gvn_name *name = &self->group[2 * (edge - self->settled) + side];
             int32_t *vertex = &self->ends[side][edge];
             *vertex = self->names ? gvn_names_find(self->names, name) : (int32_t)name->key - 1;
             if (*vertex < 0)
@@ -62,7 +64,7 @@ static gvn_status settle_group(parser *self, gvn_error *error) {
 }
 
 static inline void set_name(parser *self, int side, gvn_name name) {
-    self->group[(uint64_t)self->count % GROUP_EDGES][side] = name;
+    self->group[2 * (self->count - self->settled) + side] = name;
     if (self->names)
         gvn_names_prefetch(self->names, name.key);
 }
@@ -127,11 +129,33 @@ static gvn_status read_fields(parser *self, gvn_span line, int column, gvn_error
     return GVN_OK;
 }
 
+/* A row that starts with a spreadsheet's error, or joins two hashtags, only looks like a comment.
+ */
+static bool is_false_comment(const gvn_edge_layout *layout, gvn_span line) {
+    static const char *const faults[] = {"#N/A", "#DIV/0!", "#REF!", "#VALUE!", "#NAME?", "#NUM!"};
+    gvn_row row = gvn_row_of(line, layout->separator);
+    gvn_span first, second;
+    if (!gvn_take_field(&row, &first) || !gvn_take_field(&row, &second))
+        return false;
+    for (size_t fault = 0; fault < GVN_COUNT_OF(faults); fault++)
+        if (gvn_span_is(first, faults[fault]))
+            return true;
+    return gvn_span_length(first) > 1 && gvn_span_length(second) > 1 && *first.begin == '#' &&
+           *second.begin == '#' && !strchr("# ", first.begin[1]) && !strchr("# ", second.begin[1]);
+}
+
 static gvn_status read_line(parser *self, gvn_span line, gvn_error *error) {
     line = gvn_line_without_mark(line);
-    if (!gvn_line_has_data(line) || gvn_span_equals(line, self->layout.header))
-        return GVN_OK;
-    return read_fields(self, line, 0, error);
+    if (gvn_line_has_data(line))
+        return gvn_span_equals(line, self->layout.header) ? GVN_OK
+                                                          : read_fields(self, line, 0, error);
+    if (is_false_comment(&self->layout, line))
+        return GVN_FAIL(
+            error, GVN_ERROR_INPUT,
+            "'%.*s' may be an edge or a comment: quote an id that starts with #, or put a "
+            "space after the # of a comment",
+            GVN_EXCERPT(line));
+    return GVN_OK;
 }
 
 /* The end of a plain number (see gvn_name_of_number), or NULL. Up to 7 digits take no loop. */

@@ -40,20 +40,26 @@ void gvn_names_close(gvn_names *names) {
 }
 
 static uint64_t hash_text(gvn_span text) {
-    uint64_t hash = gvn_span_length(text), word = 0;
-    for (; gvn_span_length(text) >= sizeof word; text.begin += sizeof word) {
+    uint64_t hash = gvn_span_length(text) << 56, word = 0;
+    if (gvn_span_length(text) < sizeof word) {
+        for (; text.begin < text.end; text.begin++)
+            word = word << 8 | (unsigned char)*text.begin;
+        return gvn_mix(hash ^ word);
+    }
+    for (; gvn_span_length(text) > sizeof word; text.begin += sizeof word) {
         memcpy(&word, text.begin, sizeof word);
         hash = gvn_mix(hash ^ word);
     }
-    for (word = 0; text.begin < text.end; text.begin++)
-        word = word << 8 | (unsigned char)*text.begin;
-    return gvn_mix(hash + (word << 8));
+    /* The last word may overlap the one before. */
+    memcpy(&word, text.end - sizeof word, sizeof word);
+    return gvn_mix(hash ^ word);
 }
 
 gvn_name gvn_name_of(const gvn_names *names, gvn_span text, int side) {
     size_t length = gvn_span_length(text);
     int64_t number;
-    if (length > 0 && length <= GVN_NAME_DIGITS && (*text.begin > '0' || length == 1) &&
+    if (length > 0 && length <= GVN_NAME_DIGITS && *text.begin <= '9' &&
+        (*text.begin > '0' || length == 1) &&
         gvn_integer_read(text.begin, text.end, &number) == text.end)
         return gvn_name_of_number(names, text, (uint64_t)number, side);
     return (gvn_name){HASHED | hash_text(text) << 1 | (uint64_t)(side & names->two_sided), text};
@@ -69,6 +75,15 @@ static bool has_text(const gvn_names *names, int32_t vertex, const gvn_name *nam
 
 static size_t next_slot(const gvn_names *names, size_t slot) {
     return (slot + 1) & (((size_t)1 << names->slot_bits) - 1);
+}
+
+void gvn_names_prefetch_texts(const gvn_names *names, const gvn_name *wanted, int64_t count) {
+    for (const gvn_name *name = wanted; name < wanted + count; name++) {
+        int32_t ordinal =
+            name->key < HASHED ? 0 : names->slots[gvn_names_home(names, name->key)].ordinal;
+        if (ordinal)
+            __builtin_prefetch(names->ids.text + names->ids.offsets[ordinal - 1]);
+    }
 }
 
 int32_t gvn_names_find_hashed(const gvn_names *names, const gvn_name *name) {

@@ -55,6 +55,10 @@ static inline void gvn_names_prefetch(const gvn_names *names, uint64_t key) {
         __builtin_prefetch(&names->slots[gvn_names_home(names, key)]);
 }
 
+/* The second step, once their slots have arrived: fetches the ids that they will be compared with.
+ */
+void gvn_names_prefetch_texts(const gvn_names *names, const gvn_name *wanted, int64_t count);
+
 int32_t gvn_names_find_hashed(const gvn_names *names, const gvn_name *name);
 
 /* The vertex, or -1. */
