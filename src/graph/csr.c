@@ -210,6 +210,10 @@ static int64_t merge(const gvn_csr *rows, const gvn_csr *transposed, int32_t ver
                          : merge_plain(out, in, vertex, simple);
 }
 
+static int useful_threads(const gvn_csr *rows, int threads) {
+    return (int)GVN_MIN(threads, 1 + gvn_csr_entries(rows) / SMALLEST_PART);
+}
+
 static gvn_status merge_all(const gvn_csr *rows, const gvn_csr *transposed, int threads,
                             gvn_csr *simple, gvn_error *error) {
     int32_t count = rows->vertex_count;
@@ -217,14 +221,13 @@ static gvn_status merge_all(const gvn_csr *rows, const gvn_csr *transposed, int 
     if (!offsets)
         return GVN_OUT_OF_MEMORY(error);
     *simple = (gvn_csr){.vertex_count = count, .offsets = offsets};
-    threads = (int)GVN_MIN(threads, 1 + gvn_csr_entries(rows) / SMALLEST_PART);
-#pragma omp parallel for num_threads(threads) schedule(dynamic, 256)
+#pragma omp parallel for num_threads(useful_threads(rows, threads)) schedule(dynamic, 256)
     for (int32_t vertex = 0; vertex < count; vertex++)
         offsets[vertex + 1] = merge(rows, transposed, vertex, simple);
     for (int32_t vertex = 0; vertex < count; vertex++)
         offsets[vertex + 1] += offsets[vertex];
     GVN_TRY(allocate_entries(simple, offsets[count], rows->weights != NULL, error));
-#pragma omp parallel for num_threads(threads) schedule(dynamic, 256)
+#pragma omp parallel for num_threads(useful_threads(rows, threads)) schedule(dynamic, 256)
     for (int32_t vertex = 0; vertex < count; vertex++)
         merge(rows, transposed, vertex, simple);
     return GVN_OK;
@@ -242,8 +245,7 @@ gvn_status gvn_csr_simplify(const gvn_csr *transposed, int threads, gvn_csr *sim
 
 bool gvn_csr_is_symmetric(const gvn_csr *rows, int threads) {
     uint64_t balance = 0;
-    threads = (int)GVN_MIN(threads, 1 + gvn_csr_entries(rows) / SMALLEST_PART);
-#pragma omp parallel for num_threads(threads) schedule(dynamic, 256) reduction(+ : balance)
+#pragma omp parallel for num_threads(useful_threads(rows, threads)) schedule(dynamic, 256) reduction(+ : balance)
     for (int32_t vertex = 0; vertex < rows->vertex_count; vertex++)
         for (int64_t entry = rows->offsets[vertex]; entry < rows->offsets[vertex + 1]; entry++) {
             int32_t other = rows->neighbours[entry];

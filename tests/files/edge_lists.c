@@ -22,8 +22,7 @@ static void check_all(const char *const *texts, const char *expected) {
 static void every_spelling_gives_the_same_graph(void **state) {
     const char *const texts[] = {
         "7 3\n3 10\n7 10\n",
-        "\xEF\xBB\xBF"
-        "7,3\r\n3,10\r\n7,10",
+        "\uFEFF7,3\r\n3,10\r\n7,10",
         "7;3\r3;10\r7;10\r",
         "# a, b; c\n% more\n\n  7 \t 3 \n\n#\n3\t10 # why\n7\t\t10\n\n",
         "7\t3\n3 10\n7\t10\n",
