@@ -36,6 +36,7 @@
 /* Memory that holds these is aligned to their size, and may also be read as scalars. */
 typedef float gvn_floats __attribute__((vector_size(4 * GVN_LANES)));
 typedef int32_t gvn_integers __attribute__((vector_size(4 * GVN_LANES)));
+typedef uint32_t gvn_words __attribute__((vector_size(4 * GVN_LANES)));
 
 GVN_INLINE gvn_floats gvn_splat(float value) {
     return value - (gvn_floats){0};
@@ -43,13 +44,6 @@ GVN_INLINE gvn_floats gvn_splat(float value) {
 
 GVN_INLINE gvn_integers gvn_splat_integer(int32_t value) {
     return value - (gvn_integers){0};
-}
-
-/* From an address of any alignment. */
-GVN_INLINE gvn_floats gvn_load(const float *values) {
-    gvn_floats vector;
-    __builtin_memcpy(&vector, values, sizeof vector);
-    return vector;
 }
 
 GVN_INLINE gvn_integers gvn_lane_numbers(void) {
@@ -72,7 +66,7 @@ GVN_INLINE gvn_floats gvn_to_floats(gvn_integers values) {
  * Each instruction set defines:
  *   gvn_min, gvn_max  which give their second argument if either is NaN
  *   gvn_root          the square root
- *   gvn_lane_bits     a bit for each lane in which a comparison held
+ *   gvn_any           whether a comparison held in any lane
  *   gvn_sum           of the lanes
  *   gvn_lookup        lane i takes element index[i] of the 2 GVN_LANES in `low` and `high`
  *   gvn_transpose     of GVN_LANES vectors, in place
@@ -85,10 +79,6 @@ GVN_INLINE gvn_floats gvn_to_floats(gvn_integers values) {
 #else
 #include "kernels/dialect/vector_baseline.h"
 #endif
-
-GVN_INLINE bool gvn_any(gvn_integers mask) {
-    return gvn_lane_bits(mask) != 0;
-}
 
 /* 2^x to about one unit in the last place, and exact at 0. Below -126 it may stop falling. */
 GVN_INLINE gvn_floats gvn_exp2(gvn_floats x) {
@@ -109,16 +99,15 @@ GVN_INLINE gvn_floats gvn_exp2(gvn_floats x) {
 #if GVN_LANES == 16
     return _mm512_scalef_ps(p * f + 1.0F, x - f);
 #else
-    typedef uint32_t words __attribute__((vector_size(4 * GVN_LANES)));
-    return (p * f + 1.0F) * (gvn_floats)(((words)shifted + 127) << 23);
+    return (p * f + 1.0F) * (gvn_floats)(((gvn_words)shifted + 127) << 23);
 #endif
 }
 
 /* The natural logarithm of positive normal numbers, exact at 1. */
 GVN_INLINE gvn_floats gvn_log(gvn_floats x) {
-    const int32_t root_of_half = 0x3F3504F3;
-    gvn_integers exponent = ((gvn_integers)x - root_of_half) >> 23;
-    gvn_floats mantissa = (gvn_floats)((gvn_integers)x - exponent * (1 << 23));
+    const uint32_t root_of_half = 0x3F3504F3;
+    gvn_integers exponent = (gvn_integers)((gvn_words)x - root_of_half) >> 23;
+    gvn_floats mantissa = (gvn_floats)((gvn_words)x - ((gvn_words)exponent << 23));
     /* log m = 2 atanh s, and |s| is under 0.172. */
     gvn_floats s = (mantissa - 1.0F) / (mantissa + 1.0F);
     gvn_floats square = s * s;

@@ -13,8 +13,8 @@ GVN_INLINE gvn_floats gvn_root(gvn_floats values) {
     return _mm256_sqrt_ps(values);
 }
 
-GVN_INLINE unsigned gvn_lane_bits(gvn_integers mask) {
-    return (unsigned)_mm256_movemask_ps((__m256)mask);
+GVN_INLINE bool gvn_any(gvn_integers mask) {
+    return _mm256_movemask_ps((__m256)mask) != 0;
 }
 
 GVN_INLINE float gvn_sum(gvn_floats values) {

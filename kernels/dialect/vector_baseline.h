@@ -26,8 +26,8 @@ GVN_INLINE gvn_floats gvn_root(gvn_floats values) {
                         __builtin_sqrtf(values[2]), __builtin_sqrtf(values[3])};
 }
 
-GVN_INLINE unsigned gvn_lane_bits(gvn_integers mask) {
-    return (mask[0] & 1) | (mask[1] & 2) | (mask[2] & 4) | (mask[3] & 8);
+GVN_INLINE bool gvn_any(gvn_integers mask) {
+    return (mask[0] | mask[1] | mask[2] | mask[3]) != 0;
 }
 
 GVN_INLINE float gvn_sum(gvn_floats values) {

@@ -50,25 +50,28 @@ static void raise_to(size_t *extent, int64_t value) {
 /* Returns the coefficients that would let every pair keep its edge kernels. */
 static size_t measure(plan *self) {
     gvn_extents *extents = &self->extents;
-    size_t kinds = 0, blocks = 0, slots = 0, link_kinds = 0;
+    size_t kinds = 0, run_vectors = 0, edges = 0, slots = 0, link_kinds = 0, blocks = 0;
     for (const gvn_rows *rows = self->rows; rows < self->rows + self->common.pairs.row_count;
          rows++) {
         raise_to(&extents->rows, rows->walk->node_count);
         raise_to(&extents->node_kinds, rows->walk->node_kind_count);
         raise_to(&extents->shared_runs, gvn_partial_rows(rows));
         raise_to(&kinds, rows->walk->edge_kind_count);
-        raise_to(&blocks, gvn_divide_up(rows->run_count, GVN_LANES));
+        raise_to(&run_vectors, gvn_divide_up(rows->run_count, GVN_LANES));
+        raise_to(&edges, (int64_t)gvn_block_coefficients(rows));
     }
     for (const gvn_panel *panel = self->panels; panel < self->panels + self->panel_count; panel++) {
         raise_to(&extents->vectors, 2 * panel->chunk_count);
         raise_to(&extents->transposed_vectors, panel->transposed ? 2 * panel->chunk_count : 0);
         raise_to(&slots, panel->transposed ? 0 : panel->slots.count);
+        raise_to(&blocks, panel->blocks.count);
         raise_to(&link_kinds, panel->links.kind_count);
         for (int walk = 0; walk < panel->walk_count; walk++)
             raise_to(&extents->batch, panel->walks[walk]->edge_kind_count);
     }
-    extents->batch = GVN_MAX(extents->batch, GVN_MAX(slots, link_kinds));
-    return GVN_MAX(kinds * slots, blocks * (link_kinds + 1));
+    raise_to(&extents->batch, (int64_t)GVN_MAX(slots, link_kinds));
+    raise_to(&extents->batch, blocks > 0 ? (int64_t)edges : 0);
+    return GVN_MAX(GVN_MAX(kinds * slots, run_vectors * (link_kinds + 1)), blocks * edges);
 }
 
 static size_t solver_bytes(plan *self, size_t coefficients) {

@@ -96,15 +96,16 @@ GVN_INLINE void finish_chunk(const gvn_solver *solver, int32_t chunk, const gvn_
 
 GVN_INLINE void multiply(gvn_solver *solver, gvn_floats steps, stage which) {
     const gvn_chunk *source = which == FIRST_PRODUCT ? solver->direction : solver->product;
-    gvn_cursor cursor = {solver->coefficients, solver->spans};
-    if (solver->panel->transposed)
+    if (gvn_takes_blocks(solver))
+        gvn_apply_blocks(solver, source);
+    else if (solver->panel->transposed)
         gvn_apply_transposed(solver, source);
     for (int32_t chunk = 0; chunk < solver->panel->chunk_count; chunk++) {
         const gvn_chunk *partial = solver->partial;
         if (solver->panel->transposed)
             partial += chunk * gvn_partial_rows(solver->rows);
         else
-            gvn_apply_lookups(solver, source, chunk, &cursor);
+            gvn_apply_lookups(solver, source, chunk);
         finish_chunk(solver, chunk, partial, steps, which);
     }
 }

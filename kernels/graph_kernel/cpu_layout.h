@@ -6,6 +6,11 @@
  * N factors by the kinds of the row graph's edges. A run is a row seen through one kind: the
  * panel's arcs, weighted by their edge kernel with that kind, applied along the row's lanes. The
  * row graph's arcs then only add up runs.
+ *
+ * The panel's arcs are applied by one of three routes:
+ *   lookups     few kinds, and arcs that stay near their chunk
+ *   blocks      small dense graphs whose edges all differ, such as molecules with their distances
+ *   transposed  everything else
  */
 #ifndef GRAVANE_KERNELS_GRAPH_KERNEL_CPU_LAYOUT_H
 #define GRAVANE_KERNELS_GRAPH_KERNEL_CPU_LAYOUT_H
@@ -13,14 +18,14 @@
 #include "kernels/common/evaluate.h"
 #include "kernels/graph_kernel/ops.h"
 
-#include <math.h>
-
 #define gvn_pack_rows GVN_VARIANT_OF(gvn_pack_rows)
 #define gvn_group_panels GVN_VARIANT_OF(gvn_group_panels)
 #define gvn_pack_panel GVN_VARIANT_OF(gvn_pack_panel)
 #define gvn_count_slots GVN_VARIANT_OF(gvn_count_slots)
 #define gvn_pack_slots GVN_VARIANT_OF(gvn_pack_slots)
 #define gvn_pack_links GVN_VARIANT_OF(gvn_pack_links)
+#define gvn_pack_blocks GVN_VARIANT_OF(gvn_pack_blocks)
+#define gvn_pack_row_edges GVN_VARIANT_OF(gvn_pack_row_edges)
 
 #define GVN_CHUNK (2 * GVN_LANES)
 
@@ -52,18 +57,36 @@ typedef struct gvn_visit {
 /* Visits come in groups: one for each number of terms up to this, after one for all the rest. */
 #define GVN_UNROLLED_TERMS 5
 
+typedef struct gvn_row_edge {
+    int32_t ends[2];
+    float weight, key;
+    float squared_reach; /* It never rises from one edge to the next. */
+} gvn_row_edge;
+
+typedef struct gvn_step {
+    uint32_t edge, target;
+} gvn_step;
+
+/* For the route by blocks: each edge once, by key, and in place of each arc a step along one. */
+typedef struct gvn_row_edges {
+    gvn_row_edge *edges;
+    gvn_pairing *pairings;
+    gvn_step *steps;
+    int32_t count;
+} gvn_row_edges;
+
 typedef struct gvn_rows {
     const gvn_walk *walk;
     /* By kind, an even number for each, padded in all to a multiple of GVN_LANES. */
     gvn_row_run *runs;
     int32_t *kind_offsets;
     int32_t run_count;
-    float *squared_reaches; /* Of each kind. */
     bool
         shared; /* Few kinds: arcs share runs, and add them up as terms. Else there are no terms. */
     gvn_visit *visits;
     const gvn_visit *group_ends[GVN_UNROLLED_TERMS + 1];
     gvn_term *terms;
+    gvn_row_edges edges; /* Empty where the route by blocks does not suit. */
     gvn_arena arena;
 } gvn_rows;
 
@@ -73,29 +96,18 @@ typedef struct gvn_stretch {
 
 /* The slots that bring the values of a source chunk to each half of another. */
 typedef struct gvn_band {
-    int32_t source;
-    gvn_stretch halves[2];
+    int32_t source, first, counts[2];
 } gvn_band;
 
 /* A panel's arcs as lookups. A slot gives each lane of a vector at most one of its arcs. */
 typedef struct gvn_slots {
-    int32_t *band_offsets; /* For each chunk. */
-    gvn_band *bands;
+    int32_t *band_offsets;     /* For each chunk. */
+    gvn_band *bands;           /* One more closes the list. */
     gvn_integers *sources;     /* Lanes of the band's source. */
     gvn_floats *probabilities; /* 0 in an empty lane. */
     gvn_integers *items;
-    float *lowest, *highest; /* Of the keys. */
-    float *discounts;
     int32_t count;
 } gvn_slots;
-
-/*
- * What an unlikely arc takes from the squared reach. `share` is its probability times its node's
- * number of arcs, so all that a node loses this way is no more than it loses without.
- */
-static inline float gvn_reach_discount(const gvn_base_kernel *kernel, float share) {
-    return kernel->key < 0 || share >= 1 ? 0 : -logf(GVN_MAX(share, 1e-37F)) / kernel->rate;
-}
 
 typedef struct gvn_link {
     int32_t low, high, kind;
@@ -110,6 +122,26 @@ typedef struct gvn_links {
     int32_t kind_count;
 } gvn_links;
 
+/* The most links of one block that share a node. */
+#define GVN_BLOCK_USES 3
+
+/* Links with close keys, one in each lane, of a panel of one chunk. */
+typedef struct gvn_block {
+    gvn_integers ends[2];
+    gvn_floats occupied;
+    /* Lookups that bring each node its sums, from those for low ends and those for high ends. */
+    gvn_integers sources[GVN_BLOCK_USES][2];
+    gvn_chunk probabilities[GVN_BLOCK_USES];
+    float lowest, highest; /* Of its keys. */
+    float discount;        /* From the squared reach. It never falls from one block to the next. */
+} gvn_block;
+
+typedef struct gvn_blocks {
+    gvn_block *blocks;
+    gvn_integers *items;
+    int32_t count;
+} gvn_blocks;
+
 typedef struct gvn_panel {
     const gvn_walk *const *walks;
     int walk_count; /* At most GVN_LANES: a solver keeps one scalar of each in a vector. */
@@ -119,10 +151,11 @@ typedef struct gvn_panel {
     /* For each vector. An empty lane belongs to the first walk, and has no degree. */
     gvn_integers *owners, *nodes, *node_items;
     gvn_floats *degrees, *occupied;
-    /* One of the two is filled, whichever is cheaper to apply. */
+    /* Slots or links, whichever is cheaper to apply. Blocks come on top of links. */
     bool transposed;
     gvn_slots slots;
     gvn_links links;
+    gvn_blocks blocks;
     gvn_arena arena;
 } gvn_panel;
 
@@ -138,6 +171,8 @@ bool gvn_pack_panel(gvn_panel *panel, const gvn_graph_kernel *kernel);
 bool gvn_count_slots(gvn_panel *panel);
 bool gvn_pack_slots(gvn_panel *panel, const gvn_base_kernel *kernel);
 bool gvn_pack_links(gvn_panel *panel, const gvn_base_kernel *kernel);
+bool gvn_pack_blocks(gvn_panel *panel, const gvn_base_kernel *kernel);
+bool gvn_pack_row_edges(gvn_rows *rows, const gvn_base_kernel *kernel);
 
 /* The same lane of a per-vector array, as a scalar. */
 #define GVN_LANE(vectors, lane) ((vectors)[(lane) / GVN_LANES][(lane) % GVN_LANES])

@@ -17,10 +17,18 @@ static int64_t take_largest(shelf *free, int64_t room) {
     return -1;
 }
 
-/* Lookups across chunks cost a dense graph double, so it gets a panel of its own chunks. */
+/* Whether so many of its edges differ that little is gained by their kinds. */
+static bool has_many_kinds(const gvn_walk *walk) {
+    return 6 * (int64_t)walk->edge_kind_count > walk->arc_count;
+}
+
+static bool suits_blocks(const gvn_walk *walk) {
+    return GVN_LOOKUP_COST < 2 && walk->node_count <= GVN_CHUNK && has_many_kinds(walk) &&
+           walk->arc_count > 5 * (int64_t)walk->node_count;
+}
+
 static int64_t panel_lanes(const gvn_walk *walk) {
-    bool dense = GVN_LOOKUP_COST < 1 && walk->arc_count > 6 * (int64_t)walk->node_count;
-    return gvn_round_up(GVN_MAX(walk->node_count, dense ? 1 : PANEL_LANES), GVN_CHUNK);
+    return gvn_round_up(GVN_MAX(walk->node_count, suits_blocks(walk) ? 1 : PANEL_LANES), GVN_CHUNK);
 }
 
 bool gvn_group_panels(const gvn_pairs *pairs, gvn_panel *panels, int64_t *panel_count) {
@@ -66,17 +74,14 @@ static void place_node(gvn_panel *panel, const gvn_base_kernel *kernel, int owne
                    walk->node_items + walk->node_kinds[node] * words, (int)words);
 }
 
-/*
- * Lanes that are alike waste fewer slots in one vector. Those with arcs into other chunks come
- * first, and then the busiest: by their arcs, or where keys narrow the slots, by their weight.
+/* Like lanes waste fewer slots in a vector: first those with arcs to other chunks, then the busy.
  */
-static uint32_t rank_node(const gvn_walk *walk, int32_t node, int32_t first_lane, bool keyed) {
+static uint32_t rank_node(const gvn_walk *walk, int32_t node, int32_t first_lane) {
     const int32_t *arcs = walk->arc_offsets + node;
     int32_t crossing = 0;
     for (const gvn_arc *arc = walk->arcs + arcs[0]; arc < walk->arcs + arcs[1]; arc++)
         crossing += (first_lane + arc->target) / GVN_CHUNK != (first_lane + node) / GVN_CHUNK;
-    float load = keyed ? walk->degrees[node] : (float)(arcs[1] - arcs[0] - crossing);
-    return ~((uint32_t)(crossing > 0 && !keyed) << 31 | gvn_float_to_word(load));
+    return ~((uint32_t)(crossing > 0) << 31 | (uint32_t)(arcs[1] - arcs[0] - crossing));
 }
 
 static void place_nodes(gvn_panel *panel, const gvn_graph_kernel *kernel, int32_t lane_count) {
@@ -89,8 +94,7 @@ static void place_nodes(gvn_panel *panel, const gvn_graph_kernel *kernel, int32_
         const int place = lane % GVN_CHUNK;
         waiting[place].owner = owner;
         waiting[place].node = node;
-        keys[place] = gvn_key(
-            rank_node(panel->walks[owner], node, lane - node, kernel->edge.key >= 0), place);
+        keys[place] = gvn_key(rank_node(panel->walks[owner], node, lane - node), place);
         node = node + 1 < panel->walks[owner]->node_count ? node + 1 : 0;
         owner += node == 0;
         if (place < GVN_CHUNK - 1 && lane < lane_count - 1)
@@ -123,19 +127,26 @@ static bool fill_lanes(gvn_panel *panel, const gvn_graph_kernel *kernel) {
 }
 
 /* Compares the rough cycles of one run by each route. */
-static bool transposing_is_cheaper(const gvn_panel *panel, const gvn_base_kernel *kernel) {
+static bool transposing_is_cheaper(const gvn_panel *panel) {
     const gvn_slots *slots = &panel->slots;
     double by_lookups =
         GVN_LOOKUP_COST * slots->count + 2.0 * slots->band_offsets[panel->chunk_count];
-    /* Keys narrow the sorted links more than they do the slots of several chunks. */
-    by_lookups *= kernel->key >= 0 && panel->chunk_count > 1 ? 2 : 1;
     return 14.0 * panel->chunk_count + 1.5 * panel->arc_count / GVN_LANES < by_lookups;
 }
 
 bool gvn_pack_panel(gvn_panel *panel, const gvn_graph_kernel *kernel) {
-    if (!fill_lanes(panel, kernel) || !gvn_count_slots(panel))
+    const gvn_base_kernel *edge = &kernel->edge;
+    if (!fill_lanes(panel, kernel))
         return false;
-    panel->transposed = transposing_is_cheaper(panel, &kernel->edge);
-    return panel->transposed ? gvn_pack_links(panel, &kernel->edge)
-                             : gvn_pack_slots(panel, &kernel->edge);
+    /* Only links are in the order of their keys, and can leave out those beyond reach. */
+    const bool blocks = suits_blocks(panel->walks[0]);
+    panel->transposed = blocks || (edge->key >= 0 && has_many_kinds(panel->walks[0]));
+    if (!panel->transposed) {
+        if (!gvn_count_slots(panel))
+            return false;
+        panel->transposed = transposing_is_cheaper(panel);
+    }
+    if (!panel->transposed)
+        return gvn_pack_slots(panel, edge);
+    return gvn_pack_links(panel, edge) && (!blocks || gvn_pack_blocks(panel, edge));
 }

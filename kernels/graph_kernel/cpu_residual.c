@@ -41,8 +41,8 @@ static void compare_arcs(const pair *self, int32_t first) {
         solver->pairings[kind] = (gvn_pairing){kind, 0};
     const gvn_floats one = gvn_splat(1);
     gvn_compare(solver, &solver->kernel->edge,
-                (gvn_items){self->right->edge_items, solver->lane_items}, &one,
-                self->right->edge_kind_count, solver->coefficients);
+                (gvn_items){self->right->edge_items, solver->lane_items}, solver->pairings,
+                self->right->edge_kind_count, &one, solver->coefficients);
 }
 
 static void add_arc(const pair *self, int32_t index) {

@@ -74,17 +74,14 @@ static void list_visits(gvn_rows *rows, const int32_t *arc_runs) {
     }
 }
 
-static void find_reaches(gvn_rows *rows, const gvn_base_kernel *kernel) {
+/* Its weights must fit a float, and the bytes of its edges' kernels 32 bits. */
+static bool suits_blocks(const gvn_rows *rows) {
     const gvn_walk *walk = rows->walk;
-    float *shares = rows->squared_reaches;
-    for (int32_t node = 0; node < walk->node_count; node++) {
-        const int32_t first = walk->arc_offsets[node], count = walk->arc_offsets[node + 1] - first;
-        for (const gvn_arc *arc = walk->arcs + first; arc < walk->arcs + first + count; arc++)
-            shares[arc->kind] = GVN_MAX(shares[arc->kind], arc->probability * (float)count);
-    }
-    for (int32_t kind = 0; kind < walk->edge_kind_count; kind++)
-        rows->squared_reaches[kind] =
-            kernel->reach * kernel->reach - gvn_reach_discount(kernel, shares[kind]);
+    for (int32_t arc = 0; arc < walk->arc_count; arc++)
+        if (walk->arcs[arc].probability == 0)
+            return false;
+    return !rows->shared && walk->least_degree >= GVN_LEAST_DEGREES &&
+           (size_t)walk->arc_count < UINT32_MAX / sizeof(gvn_floats);
 }
 
 bool gvn_pack_rows(gvn_rows *rows, const gvn_walk *walk, const gvn_base_kernel *kernel) {
@@ -107,11 +104,9 @@ bool gvn_pack_rows(gvn_rows *rows, const gvn_walk *walk, const gvn_base_kernel *
     }
     if (!GVN_NEW(&rows->arena, rows->runs, gvn_round_up(rows->run_count, GVN_LANES) + 1) ||
         !GVN_NEW(&rows->arena, rows->visits, walk->node_count) ||
-        !GVN_NEW(&rows->arena, rows->terms, rows->shared ? walk->arc_count : 0) ||
-        !GVN_NEW(&rows->arena, rows->squared_reaches, walk->edge_kind_count))
+        !GVN_NEW(&rows->arena, rows->terms, rows->shared ? walk->arc_count : 0))
         return false;
     fill_runs(rows, next, next + walk->edge_kind_count);
     list_visits(rows, next + walk->edge_kind_count);
-    find_reaches(rows, kernel);
-    return true;
+    return !suits_blocks(rows) || gvn_pack_row_edges(rows, kernel);
 }

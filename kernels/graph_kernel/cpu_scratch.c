@@ -33,12 +33,14 @@ size_t gvn_lay_out_solver(gvn_solver *solver, const gvn_extents *extents, char *
     CARVE(&self, solver->squares, extents->vectors);
     CARVE(&self, solver->totals, extents->vectors * GVN_LANES);
     CARVE(&self, solver->partial, partial_chunks * GVN_MAX(extents->shared_runs, extents->rows));
-    CARVE(&self, solver->gathered, extents->transposed_vectors * GVN_LANES);
+    CARVE(&self, solver->gathered,
+          GVN_MAX(extents->transposed_vectors * GVN_LANES, 2 * extents->rows));
     CARVE(&self, solver->scattered, extents->transposed_vectors * GVN_LANES);
     CARVE(&self, solver->node_evaluator.strips, kernel->node.expression.instruction_count);
     CARVE(&self, solver->edge_evaluator.strips, kernel->edge.expression.instruction_count);
     CARVE(&self, solver->lane_items, kernel->edge.expression.item_words);
-    CARVE(&self, solver->pairings, GVN_BATCH + extents->batch + GVN_LANES);
+    CARVE(&self, solver->windows, 2 * extents->rows);
+    CARVE(&self, solver->pairings, GVN_BATCH + extents->batch);
     CARVE(&self, solver->spans, extents->coefficients);
     CARVE(&self, solver->coefficients, extents->coefficients);
     return self.used;
@@ -61,12 +63,12 @@ static int64_t check_range(const gvn_floats *values, const gvn_pairing *pairings
 }
 
 int64_t gvn_compare(const gvn_solver *solver, const gvn_base_kernel *kernel, gvn_items items,
-                    const gvn_floats *factors, int64_t count, gvn_floats *results) {
+                    const gvn_pairing *pairings, int64_t count, const gvn_floats *factors,
+                    gvn_floats *results) {
     const gvn_evaluator *evaluator =
         kernel == &solver->kernel->node ? &solver->node_evaluator : &solver->edge_evaluator;
     int64_t failed = -1;
-    for (int64_t first = 0; first < count; first += GVN_STRIP) {
-        const gvn_pairing *pairings = solver->pairings + first;
+    for (int64_t first = 0; first < count; first += GVN_STRIP, pairings += GVN_STRIP) {
         int length = (int)GVN_MIN(count - first, GVN_STRIP);
         const gvn_floats *values = gvn_evaluate(evaluator, items, pairings, length);
         if (kernel->bounded) {

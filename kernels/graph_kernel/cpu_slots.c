@@ -38,7 +38,7 @@ bool gvn_count_slots(gvn_panel *panel) {
     const int64_t chunks = panel->chunk_count;
     int32_t *counts, *depths[2], band_count = 0;
     if (!GVN_NEW(&panel->arena, slots->band_offsets, chunks + 1) ||
-        !GVN_NEW(&panel->arena, slots->bands, GVN_MIN(chunks * chunks, panel->arc_count)) ||
+        !GVN_NEW(&panel->arena, slots->bands, GVN_MIN(chunks * chunks, panel->arc_count) + 1) ||
         !GVN_NEW(&panel->arena, counts, 3 * chunks))
         return false;
     for (int32_t chunk = 0; chunk < chunks; chunk++) {
@@ -48,12 +48,12 @@ bool gvn_count_slots(gvn_panel *panel) {
         for (int32_t source = 0; source < chunks; source++) {
             int32_t first = depths[0][source], second = depths[1][source];
             if (first + second > 0)
-                slots->bands[band_count++] =
-                    (gvn_band){source, {{slots->count, first}, {slots->count + first, second}}};
+                slots->bands[band_count++] = (gvn_band){source, slots->count, {first, second}};
             slots->count += first + second;
         }
         slots->band_offsets[chunk + 1] = band_count;
     }
+    slots->bands[band_count].first = slots->count;
     return true;
 }
 
@@ -63,13 +63,8 @@ static void fill_lane(gvn_slots *slots, const gvn_base_kernel *kernel, lane_arcs
     int64_t words = kernel->expression.item_words;
     for (const gvn_arc *arc = arcs.begin; arc < arcs.end; arc++) {
         int32_t source = arcs.lanes[arc->target], slot = next[source / GVN_CHUNK]++;
-        float key = gvn_item_key(kernel, arcs.items, arc->kind);
-        float share = arc->probability * (float)(arcs.end - arcs.begin);
         slots->sources[slot][lane] = source % GVN_CHUNK;
         slots->probabilities[slot][lane] = arc->probability;
-        slots->lowest[slot] = GVN_MIN(slots->lowest[slot], key);
-        slots->highest[slot] = GVN_MAX(slots->highest[slot], key);
-        slots->discounts[slot] = GVN_MAX(slots->discounts[slot], share);
         gvn_place_item(slots->items + slot * words, lane, arcs.items + arc->kind * words,
                        (int)words);
     }
@@ -84,25 +79,15 @@ bool gvn_pack_slots(gvn_panel *panel, const gvn_base_kernel *kernel) {
         !GVN_NEW(&panel->arena, slots->probabilities, slots->count) ||
         !GVN_NEW(&panel->arena, slots->items,
                  (int64_t)slots->count * kernel->expression.item_words) ||
-        !GVN_NEW(&panel->arena, slots->lowest, slots->count + GVN_LANES) ||
-        !GVN_NEW(&panel->arena, slots->highest, slots->count + GVN_LANES) ||
-        !GVN_NEW(&panel->arena, slots->discounts, slots->count + GVN_LANES) ||
         !GVN_NEW(&panel->arena, next, panel->chunk_count))
         return false;
-    for (int32_t slot = 0; slot < slots->count; slot++) {
-        slots->lowest[slot] = INFINITY;
-        slots->highest[slot] = -INFINITY;
-    }
     for (int32_t vector = 0; vector < 2 * panel->chunk_count; vector++) {
         const int32_t *offsets = slots->band_offsets + vector / 2;
         for (const gvn_band *band = slots->bands + offsets[0]; band < slots->bands + offsets[1];
              band++)
-            next[band->source] = band->halves[vector % 2].first;
+            next[band->source] = band->first + (vector % 2 ? band->counts[0] : 0);
         for (int lane = 0; lane < GVN_LANES; lane++)
             fill_lane(slots, kernel, arcs_of(panel, vector, lane), lane, next);
     }
-    /* Until here, each slot's discount has been the largest share of its arcs. */
-    for (int32_t slot = 0; slot < slots->count; slot++)
-        slots->discounts[slot] = gvn_reach_discount(kernel, slots->discounts[slot]);
     return true;
 }

@@ -24,7 +24,7 @@ static void compare_nodes(gvn_solver *solver) {
         }
         int64_t failed = gvn_compare(solver, &solver->kernel->node,
                                      (gvn_items){walk->node_items, panel->node_items},
-                                     panel->occupied, count, similarities);
+                                     solver->pairings, count, panel->occupied, similarities);
         if (failed >= 0)
             gvn_note_failure(solver, GVN_NODE_KERNEL_OUT_OF_RANGE,
                              solver->pairings[failed / GVN_LANES].right * GVN_LANES +
@@ -37,7 +37,9 @@ static void compare_nodes(gvn_solver *solver) {
 }
 
 static void compare_edges(gvn_solver *solver) {
-    if (solver->panel->transposed)
+    if (gvn_takes_blocks(solver))
+        gvn_start_blocks(solver);
+    else if (solver->panel->transposed)
         gvn_start_transposed(solver);
     else
         gvn_start_lookups(solver);

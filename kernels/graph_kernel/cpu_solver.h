@@ -13,6 +13,8 @@
 #define gvn_apply_lookups GVN_VARIANT_OF(gvn_apply_lookups)
 #define gvn_start_transposed GVN_VARIANT_OF(gvn_start_transposed)
 #define gvn_apply_transposed GVN_VARIANT_OF(gvn_apply_transposed)
+#define gvn_start_blocks GVN_VARIANT_OF(gvn_start_blocks)
+#define gvn_apply_blocks GVN_VARIANT_OF(gvn_apply_blocks)
 #define gvn_exact_residual GVN_VARIANT_OF(gvn_exact_residual)
 
 /* Edge kernels are evaluated about this many vectors at a time. */
@@ -48,7 +50,8 @@ typedef struct gvn_solver {
     bool cached;
     size_t capacity;
     gvn_floats *coefficients;
-    gvn_band *spans; /* Which slots or kinds they are for. */
+    gvn_stretch *spans; /* The panel's kinds, or the row graph's edges, that they are for. */
+    int32_t *windows;
     gvn_pairing *pairings;
     gvn_integers *lane_items; /* One vector of edge items. */
 
@@ -64,11 +67,12 @@ size_t gvn_lay_out_solver(gvn_solver *solver, const gvn_extents *extents, char *
 gvn_floats gvn_solve_panel(gvn_solver *solver, const gvn_rows *rows, const gvn_panel *panel);
 
 /*
- * Evaluates a base kernel for the solver's first `count` pairings, each times the factor of its
+ * Evaluates a base kernel for some pairings, each times the factor of its
  * right vector. Returns the first lane of `results` with a factor that was out of range, or -1.
  */
 int64_t gvn_compare(const gvn_solver *solver, const gvn_base_kernel *kernel, gvn_items items,
-                    const gvn_floats *factors, int64_t count, gvn_floats *results);
+                    const gvn_pairing *pairings, int64_t count, const gvn_floats *factors,
+                    gvn_floats *results);
 
 /* Sets `product` to N times `direction`. */
 void gvn_multiply_direction(gvn_solver *solver);
@@ -79,24 +83,36 @@ void gvn_multiply_direction(gvn_solver *solver);
  */
 gvn_integers gvn_iterate(gvn_solver *solver, gvn_floats *goals);
 
-/* The two routes for the panel's arcs. Each fills `partial` from a vector of unknowns. */
+/* The three routes for the panel's arcs. Each fills `partial` from a vector of unknowns. */
 
 /* A solve's position in its cached coefficients and spans. */
 typedef struct gvn_cursor {
     gvn_floats *coefficients;
-    gvn_band *spans;
+    gvn_stretch *spans;
 } gvn_cursor;
 
 void gvn_start_lookups(gvn_solver *solver);
-/* Fills the start of `partial` with one chunk. A product takes the chunks in order. */
-void gvn_apply_lookups(gvn_solver *solver, const gvn_chunk *source, int32_t chunk,
-                       gvn_cursor *cursor);
+/* Fills the start of `partial` with one chunk. */
+void gvn_apply_lookups(gvn_solver *solver, const gvn_chunk *source, int32_t chunk);
+
+void gvn_start_blocks(gvn_solver *solver);
+void gvn_apply_blocks(gvn_solver *solver, const gvn_chunk *source);
 
 void gvn_start_transposed(gvn_solver *solver);
 void gvn_apply_transposed(gvn_solver *solver, const gvn_chunk *source);
 
 /* Sets one walk's lanes of `residual` to that of `settled`, by the formula of rules.h. */
 void gvn_exact_residual(gvn_solver *solver, int owner);
+
+static inline bool gvn_takes_blocks(const gvn_solver *solver) {
+    return solver->panel->blocks.count > 0 && solver->rows->edges.count > 0;
+}
+
+/* The most that one block needs of `coefficients`. */
+static inline size_t gvn_block_coefficients(const gvn_rows *rows) {
+    return (size_t)(rows->edges.count +
+                    gvn_divide_up(2 * (int64_t)rows->walk->node_count, GVN_LANES));
+}
 
 /* The rows in each chunk of `partial`. */
 static inline int64_t gvn_partial_rows(const gvn_rows *rows) {

@@ -35,11 +35,11 @@ static void prepare(gvn_solver *solver, const gvn_row_run *runs, gvn_cursor *cur
         solver->pairings[index] = (gvn_pairing){first + index, 0};
     const gvn_floats one = gvn_splat(1);
     int64_t failed = gvn_compare(solver, kernel, (gvn_items){links->items, solver->lane_items},
-                                 &one, count, cursor->coefficients);
+                                 solver->pairings, count, &one, cursor->coefficients);
     if (failed >= 0)
         gvn_note_failure(solver, GVN_EDGE_KERNEL_OUT_OF_RANGE,
                          links->links[links->kind_offsets[first + failed / GVN_LANES]].low);
-    *cursor->spans++ = (gvn_band){.halves = {{first, count}}};
+    *cursor->spans++ = (gvn_stretch){first, count};
     cursor->coefficients += count;
 }
 
@@ -119,13 +119,12 @@ void gvn_apply_transposed(gvn_solver *solver, const gvn_chunk *source) {
         if (!solver->cached)
             prepare(solver, rows->runs + run, &written);
         gather(solver, source, rows->runs + run);
-        apply_links(solver, cursor.spans->halves[0], cursor.coefficients);
+        apply_links(solver, *cursor.spans, cursor.coefficients);
         if (rows->shared)
             scatter(solver, run, true);
         else
             scatter(solver, run, false);
         if (solver->cached)
-            cursor =
-                (gvn_cursor){cursor.coefficients + cursor.spans->halves[0].count, cursor.spans + 1};
+            cursor = (gvn_cursor){cursor.coefficients + cursor.spans->count, cursor.spans + 1};
     }
 }

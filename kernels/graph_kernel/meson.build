@@ -1,5 +1,7 @@
 cpu_sources += files(
   'cpu.c',
+  'cpu_blocks.c',
+  'cpu_blockwise.c',
   'cpu_iterate.c',
   'cpu_links.c',
   'cpu_lookups.c',
