@@ -2,7 +2,8 @@
 # Where __x86_64__ is not defined there is only the baseline.
 instruction_sets = [{'name': 'baseline', 'flags': []}]
 if host_machine.cpu_family() == 'x86_64'
-  avx2_flags = ['-mavx2', '-mfma', '-mbmi', '-mbmi2']
+  # Haswell, the one CPU with AVX2 and no PREFETCHW, takes it as no operation.
+  avx2_flags = ['-mavx2', '-mfma', '-mbmi', '-mbmi2', '-mprfchw']
   avx512_flags = avx2_flags + ['-mavx512f', '-mavx512bw', '-mavx512dq', '-mavx512vl']
   instruction_sets += [
     {'name': 'avx2', 'flags': avx2_flags},

@@ -50,6 +50,15 @@ FUNCTION float fast_exp2f(float power) {
     return result;
 }
 
+FUNCTION float4 load_fresh_float4(const float *address) {
+    float4 value;
+    asm volatile("ld.volatile.global.v4.f32 {%0, %1, %2, %3}, [%4];"
+                 : "=f"(value.x), "=f"(value.y), "=f"(value.z), "=f"(value.w)
+                 : "l"(__cvta_generic_to_global(address))
+                 : "memory");
+    return value;
+}
+
 #define team_shuffle_uint(team, value, lane) __shfl_sync(~0u, (uint32_t)(value), lane)
 #define team_shuffle_xor_uint(team, value, mask) __shfl_xor_sync(~0u, (uint32_t)(value), mask)
 #define team_ballot(team, vote) ((uint64_t)__ballot_sync(~0u, (vote) != 0))

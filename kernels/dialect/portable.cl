@@ -57,6 +57,15 @@ DEFINE_WIDE_ACCESS(load_uint4, store_uint4, GLOBAL, uint4, uint32_t)
 DEFINE_WIDE_ACCESS(load_local_float4, store_local_float4, LOCAL, float4, float)
 DEFINE_WIDE_ACCESS(load_local_uint4, store_local_uint4, LOCAL, uint4, uint32_t)
 
+/* These pass by a compute unit's own cache, which never hears of other groups' writes. */
+#define load_fresh_float(address) (*(GLOBAL const volatile float *)(address))
+#ifndef DIALECT_CUDA
+FUNCTION float4 load_fresh_float4(GLOBAL const float *address) {
+    CHECK_ALIGNMENT(address);
+    return *(GLOBAL const volatile float4 *)address;
+}
+#endif
+
 /* Shuffles. */
 
 #ifdef SHUFFLES_THROUGH_MEMORY

@@ -68,6 +68,7 @@ GVN_INLINE gvn_floats gvn_to_floats(gvn_integers values) {
  *   gvn_root          the square root
  *   gvn_any           whether a comparison held in any lane
  *   gvn_sum           of the lanes
+ *   gvn_load_part, gvn_store_part  as the two functions below, for fewer than GVN_LANES
  *   gvn_lookup        lane i takes element index[i] of the 2 GVN_LANES in `low` and `high`
  *   gvn_transpose     of GVN_LANES vectors, in place
  *   GVN_LOOKUP_COST   the rough cost of gvn_lookup in cycles
@@ -79,6 +80,22 @@ GVN_INLINE gvn_floats gvn_to_floats(gvn_integers values) {
 #else
 #include "kernels/dialect/vector_baseline.h"
 #endif
+
+typedef float gvn_loose_floats __attribute__((vector_size(4 * GVN_LANES), aligned(4)));
+
+/* From 1 to GVN_LANES floats at any address. The other lanes are zero, and touch no memory. */
+GVN_INLINE gvn_floats gvn_load_first(const float *source, int count) {
+    if (count < GVN_LANES)
+        return gvn_load_part(source, count);
+    return *(const gvn_loose_floats *)source;
+}
+
+GVN_INLINE void gvn_store_first(float *target, gvn_floats values, int count) {
+    if (count < GVN_LANES)
+        gvn_store_part(target, values, count);
+    else
+        *(gvn_loose_floats *)target = values;
+}
 
 /* 2^x to about one unit in the last place, and exact at 0. Below -126 it may stop falling. */
 GVN_INLINE gvn_floats gvn_exp2(gvn_floats x) {

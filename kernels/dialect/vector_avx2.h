@@ -23,6 +23,14 @@ GVN_INLINE float gvn_sum(gvn_floats values) {
     return sums[0] + sums[1];
 }
 
+GVN_INLINE gvn_floats gvn_load_part(const float *source, int count) {
+    return _mm256_maskload_ps(source, (__m256i)(gvn_lane_numbers() < count));
+}
+
+GVN_INLINE void gvn_store_part(float *target, gvn_floats values, int count) {
+    _mm256_maskstore_ps(target, (__m256i)(gvn_lane_numbers() < count), values);
+}
+
 GVN_INLINE gvn_floats gvn_lookup(gvn_floats low, gvn_floats high, gvn_integers index) {
     return _mm256_blendv_ps(_mm256_permutevar8x32_ps(low, (__m256i)index),
                             _mm256_permutevar8x32_ps(high, (__m256i)index),

@@ -21,6 +21,14 @@ GVN_INLINE float gvn_sum(gvn_floats values) {
     return _mm512_reduce_add_ps(values);
 }
 
+GVN_INLINE gvn_floats gvn_load_part(const float *source, int count) {
+    return _mm512_maskz_loadu_ps((__mmask16)((1U << count) - 1), source);
+}
+
+GVN_INLINE void gvn_store_part(float *target, gvn_floats values, int count) {
+    _mm512_mask_storeu_ps(target, (__mmask16)((1U << count) - 1), values);
+}
+
 GVN_INLINE gvn_floats gvn_lookup(gvn_floats low, gvn_floats high, gvn_integers index) {
     return _mm512_permutex2var_ps(low, (__m512i)index, high);
 }

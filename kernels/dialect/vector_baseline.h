@@ -34,6 +34,16 @@ GVN_INLINE float gvn_sum(gvn_floats values) {
     return (values[0] + values[2]) + (values[1] + values[3]);
 }
 
+GVN_INLINE gvn_floats gvn_load_part(const float *source, int count) {
+    return (gvn_floats){source[0], count > 1 ? source[1] : 0, count > 2 ? source[2] : 0, 0};
+}
+
+GVN_INLINE void gvn_store_part(float *target, gvn_floats values, int count) {
+    for (int lane = 0; lane < GVN_LANES - 1; lane++)
+        if (lane < count)
+            target[lane] = values[lane];
+}
+
 GVN_INLINE gvn_floats gvn_lookup(gvn_floats low, gvn_floats high, gvn_integers index) {
 #if defined(__aarch64__)
     uint8x16x2_t table = {{(uint8x16_t)low, (uint8x16_t)high}};
