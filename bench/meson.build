@@ -2,6 +2,8 @@ cases = declare_dependency(
   link_with: static_library(
     'cases',
     'cases/cases.c',
+    'cases/communities.c',
+    'cases/embedding.c',
     'cases/graph_kernel.c',
     'cases/linalg.c',
     'cases/random_graphs.c',

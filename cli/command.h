@@ -45,6 +45,7 @@ typedef struct command {
     const char *details; /* Whole lines for --help. */
     const char *example;
     const option *options;
+    const option *shared_options; /* A table that another command has too. */
     int fewest_operands, most_operands;
     bool needs_context; /* It is opened before `run`. */
     bool needs_output;  /* Likewise, from -o. */
@@ -54,7 +55,7 @@ typedef struct command {
 } command;
 
 extern const command check_command, demo_command, devices_command, gram_command;
-extern const command convert_command;
+extern const command convert_command, embed_command, linkpred_command;
 
 /* Sets up, runs the command, prints its JSON and cleans up. */
 gvn_status invocation_run(invocation *call, const command *chosen);

@@ -6,6 +6,7 @@ static const struct {
     demonstration *run;
 } systems[] = {
     {"graph_kernel", demo_graph_kernel},
+    {"embedding", demo_embedding},
 };
 
 void demo_check(invocation *call, cJSON *results, const char *reference, double error,

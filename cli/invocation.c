@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <stdarg.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 static void print_note(void *data, const char *message) {
@@ -40,6 +41,19 @@ void invocation_record(invocation *call, gvn_context *context) {
     progress_clear();
 }
 
+/* Rows that are visited at random gain much from whole cache lines, and from large pages. */
+static void *allocate_aligned(size_t bytes) {
+    const size_t cache_line = 64, large_page = 1 << 21;
+    void *memory;
+    if (posix_memalign(&memory, bytes < large_page ? cache_line : large_page, bytes + !bytes) != 0)
+        return NULL;
+#ifdef MADV_HUGEPAGE
+    if (bytes >= large_page)
+        madvise(memory, bytes, MADV_HUGEPAGE);
+#endif
+    return memory;
+}
+
 gvn_status invocation_allocate(invocation *call, gvn_array *array) {
     double bytes = (double)gvn_type_size(array->type);
     for (int axis = 0; axis < array->rank; axis++)
@@ -47,7 +61,7 @@ gvn_status invocation_allocate(invocation *call, gvn_array *array) {
     /* malloc may promise more than there is, and the process then be killed after hours of work. */
     double installed = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
     bool fits = bytes < (double)PTRDIFF_MAX && (installed <= 0 || bytes < installed);
-    array->data = fits ? malloc((size_t)bytes) : NULL;
+    array->data = fits ? allocate_aligned((size_t)bytes) : NULL;
     if (!array->data)
         return FAIL(&call->error, GVN_ERROR_MEMORY,
                     "too little host memory for the result, which takes %.3g GiB", bytes / 0x1p30);

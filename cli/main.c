@@ -7,7 +7,8 @@
 #include <string.h>
 
 static const command *const commands[] = {
-    &gram_command, &convert_command, &devices_command, &check_command, &demo_command,
+    &gram_command,    &embed_command, &linkpred_command, &convert_command,
+    &devices_command, &check_command, &demo_command,
 };
 
 enum {
@@ -57,6 +58,8 @@ static void print_help(const command *chosen) {
         options_print(output_options);
     if (chosen->options)
         options_print(chosen->options);
+    if (chosen->shared_options)
+        options_print(chosen->shared_options);
     if (chosen->reads_graph)
         options_print(graph_options);
     options_print(common_options);
@@ -75,11 +78,13 @@ static gvn_status find_command(const char *name, const command **chosen) {
 }
 
 static gvn_status run_command(const command *chosen, char **arguments) {
-    const option *tables[5] = {common_options}, **table = tables + 1;
+    const option *tables[6] = {common_options}, **table = tables + 1;
     if (chosen->needs_output)
         *table++ = output_options;
     if (chosen->reads_graph)
         *table++ = graph_options;
+    if (chosen->shared_options)
+        *table++ = chosen->shared_options;
     *table = chosen->options;
     call.operands = arguments;
     gvn_status status = options_parse(tables, arguments, &call.operand_count, &call.error);

@@ -6,6 +6,7 @@ cpu_sources = files('common/evaluate.c')
 subdir('dialect')
 subdir('graph_kernel')
 subdir('linalg')
+subdir('embedding')
 
 library_sources += embed_kernel.process(kernel_texts, preserve_path_from: meson.project_source_root())
 

@@ -17,7 +17,7 @@ import unittest
 from pathlib import Path
 
 COMMAND = Path(os.environ["GRAVANE_COMMAND"]).resolve()
-COMMANDS = ["gram", "convert", "devices", "check", "demo"]
+COMMANDS = ["gram", "embed", "linkpred", "convert", "devices", "check", "demo"]
 MOLECULES = """3
 water "β"
 O 0 0 0
@@ -250,10 +250,69 @@ class OtherCommands(Case):
         self.assertIn("memory", done.stderr)
 
     def test_demo(self):
-        demo = self.json("demo", "--device", "cpu")["results"][0]
+        demos = {demo["system"]: demo for demo in self.json("demo", "--device", "cpu")["results"]}
+        self.assertGreater(demos["embedding"]["auc"], 0.98)
+        demo = demos["graph_kernel"]
         self.assertEqual([check["passed"] for check in demo["checks"]], [True, True])
         benzene = demo["similarities"]["benzene"]
         self.assertEqual(sorted(benzene)[-2:], [benzene[5], benzene[4]])
+
+
+class Embedding(Case):
+    def setUp(self):
+        super().setUp()
+        # Twelve cliques of eight, each without the edge between its first two members.
+        pairs = [(a, b) for a in range(8) for b in range(max(a + 1, 2), 8)]
+        lines = [f"c{clique}.{a} c{clique}.{b}\n" for clique in range(12) for a, b in pairs]
+        Path("g.txt").write_text("".join(lines) + "-7 -7\n")
+        self.ids = list(dict.fromkeys(Path("g.txt").read_text().split()))
+
+    def test_each_format_has_the_same_rows(self):
+        for name in ("e.txt", "e.npy", "e.csv"):
+            result = self.json("embed", "g.txt", "--dim", "3", "--preset", "fast", "-o", name)
+            self.assertEqual((result["vertices"], result["levels"], result["parts"]), (97, 1, 1))
+        shape, values = load_npy("e.npy")
+        self.assertEqual(shape, (97, 3))
+        self.assertEqual(Path("e.ids.txt").read_text().split(), self.ids)
+        for name, separator, header in (("e.txt", " ", "97 3"), ("e.csv", ",", "id,x0,x1,x2")):
+            first, *lines = Path(name).read_text().splitlines()
+            rows = [line.split(separator) for line in lines]
+            self.assertEqual((first, [row[0] for row in rows]), (header, self.ids))
+            for text, value in zip((text for row in rows for text in row[1:]), values):
+                self.assertAlmostEqual(float(text), value, delta=1e-6)
+
+    def test_options_reach_the_training(self):
+        given = {"epochs": 8, "rate": 0.01, "smoothing": 0.5, "walk": 0.1, "negatives": 5}
+        words = [f"--{name}={value}" for name, value in given.items()]
+        result = self.json("embed", "g.txt", "-o", "e.txt", "--memory=20K", *words)
+        self.assertEqual({name: result[name] for name in given}, given)
+        self.assertEqual(result["samples"], 8 * 97)
+        self.assertGreater(result["parts"], 3)
+
+    def test_auc(self):
+        result = self.json("linkpred", "g.txt", "--holdout", "0.1")
+        self.assertGreater(result["auc"], 0.97)
+        self.assertEqual(result["train_edges"] + result["test_edges"], 12 * 27)
+
+    def test_new_links(self):
+        self.assertEqual(self.json("linkpred", "g.txt", "--top", "2", "-o", "l.csv")["links"], 194)
+        header, *lines = Path("l.csv").read_text().splitlines()
+        self.assertEqual(header, "source,target,rank,score")
+        best = {row[0]: row[1] for row in (line.split(",") for line in lines) if row[2] == "1"}
+        self.assertEqual([best[f"c{n}.0"] for n in range(12)], [f"c{n}.1" for n in range(12)])
+
+    def test_bipartite_links_cross_the_sides(self):
+        Path("r.csv").write_text("user,item\n1,1\n1,2\n2,1\n")
+        self.call("linkpred", "r.csv", "--bipartite", "-o", "l.csv")
+        rows = [line.split(",")[:2] for line in Path("l.csv").read_text().splitlines()[1:]]
+        self.assertEqual(rows, [["item:2", "user:2"], ["user:2", "item:2"]])
+
+    def test_failures(self):
+        Path("spaces.csv").write_text("source,target\nNew York,Oslo\n")
+        self.assert_fails(1, "New York", "embed", "spaces.csv", "-o", "e.txt")
+        self.assert_fails(2, "rate", "embed", "g.txt", "-o", "e.txt", "--rate", "2")
+        self.assert_fails(2, "-o FILE", "linkpred", "g.txt", "--top", "2")
+        self.assert_fails(1, "too small", "linkpred", "spaces.csv")
 
 
 class Convert(Case):

@@ -52,6 +52,12 @@ endforeach
 suites += {'graph_kernel/hard': with_reference + {'kernels': true}}
 suites += {'graph_kernel/example': {'args': gram_example}}
 
+# The embedding.
+foreach name : ['calls', 'links', 'sampling']
+  suites += {'embedding' / name: {'dependencies': cases}}
+endforeach
+suites += {'embedding/update': {'dependencies': cases, 'kernels': true}}
+
 # The dialect and the project's structure.
 oclgrind = find_program('oclgrind', required: false)
 under_oclgrind = find_program('support/under-oclgrind')

@@ -9,6 +9,7 @@
 static const case_entry *const systems[] = {
     graph_kernel_cases,
     linalg_cases,
+    embedding_cases,
 };
 
 enum {
@@ -86,12 +87,13 @@ static double element(const guarded *output, size_t index) {
                                              : ((const double *)output->array.data)[index];
 }
 
-static void compare(const guarded *found, const guarded *expected, double tolerance,
+static void compare(const guarded *found, const guarded *expected, const case_entry *entry,
                     case_result *result) {
     size_t worst = 0;
     for (size_t index = 0; index < found->count; index++) {
         double right = element(expected, index);
-        double error = fabs(element(found, index) - right) / (right == 0 ? 1 : fabs(right));
+        double magnitude = fmax(fabs(right), entry->least_magnitude);
+        double error = fabs(element(found, index) - right) / (magnitude == 0 ? 1 : magnitude);
         error = isnan(error) ? INFINITY : error;
         worst = error > result->error ? index : worst;
         result->error = fmax(error, result->error);
@@ -99,7 +101,7 @@ static void compare(const guarded *found, const guarded *expected, double tolera
     if (!guards_are_whole(found) || !guards_are_whole(expected))
         snprintf(result->fault, sizeof result->fault, "%s wrote outside its output",
                  guards_are_whole(found) ? "the reference" : "it");
-    else if (result->error > tolerance)
+    else if (result->error > entry->operation->tolerance)
         snprintf(result->fault, sizeof result->fault,
                  "element %zu is %.9g, and the reference has %.9g", worst, element(found, worst),
                  element(expected, worst));
@@ -133,7 +135,7 @@ gvn_status case_check(const case_entry *entry, uint64_t seed, gvn_context *conte
     if (status == GVN_OK)
         status = run_timed(entry, inputs, context, &found, result, error);
     if (status == GVN_OK)
-        compare(&found, &expected, operation->tolerance, result);
+        compare(&found, &expected, entry, result);
     free(found.memory);
     free(expected.memory);
     operation->release(inputs);

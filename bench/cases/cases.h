@@ -28,12 +28,14 @@ typedef struct case_entry {
     case_size size;
     const case_operation *operation;
     const void *settings;
-    bool device_output; /* The result goes to a device buffer, not to host memory. */
+    bool device_output;     /* The result goes to a device buffer, not to host memory. */
+    double least_magnitude; /* An element's error is relative to this, if the element is smaller. */
 } case_entry;
 
 /* Each system's cases, ending with a zeroed entry. */
 extern const case_entry graph_kernel_cases[];
 extern const case_entry linalg_cases[];
+extern const case_entry embedding_cases[];
 
 /* The cases of all systems in turn; NULL after the last. */
 const case_entry *case_at(size_t index);

@@ -54,7 +54,10 @@ static const case_operation float32 = {prepare, run, free, 5e-6};
 static const case_operation float64 = {prepare, run, free, 1e-13};
 
 #define CASE(title, kind, on_device, ...)                                                          \
-    { "multiply/" title, CASE_LARGE, &(kind), &(const multiply_settings){__VA_ARGS__}, on_device }
+    {                                                                                              \
+        "multiply/" title, CASE_LARGE, &(kind), &(const multiply_settings){__VA_ARGS__},           \
+            .device_output = on_device                                                             \
+    }
 
 const case_entry linalg_cases[] = {
     CASE("short-sums", float32, false, GVN_FLOAT32, 128, 256, 8, false, false),

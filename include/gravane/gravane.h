@@ -3,6 +3,7 @@
 #define GRAVANE_GRAVANE_H
 
 #include <gravane/core.h>
+#include <gravane/embedding.h>
 #include <gravane/files.h>
 #include <gravane/graph.h>
 #include <gravane/graph_kernel.h>

@@ -1,24 +1,7 @@
 /* The matrix product on the CPU, and Gravane's own kernel on every other device. */
 #include "tests/linalg/trial.h"
 
-#include "src/context/context.h"
-
 #include <stdlib.h>
-
-/* A vendor's library takes long to start on PoCL, so it has a suite of its own. */
-static int hide_the_vendors_gemm(void **state) {
-    static gvn_backend without;
-    gvn_operation operation;
-    gvn_error error;
-    ASSERT_OK(gvn_operation_begin(*state, &(gvn_call){.name = "test"}, &operation, &error));
-    if (gvn_device_runs_kernels(operation.device)) {
-        without = *operation.device->backend;
-        without.gemm = NULL;
-        operation.device->backend = &without;
-    }
-    ASSERT_OK(gvn_operation_end(&operation, GVN_OK, &error));
-    return 0;
-}
 
 static void every_layout(void **state) {
     check_layouts(*state, GVN_FLOAT32, SCATTERED);
@@ -48,7 +31,7 @@ static void a_low_limit_cuts_all_three_axes(void **state) {
     options.memory_limit = 6500;
     for (layout form = 0; form < LAYOUTS; form++) {
         void *context = test_open(device.name, &options);
-        hide_the_vendors_gemm(&context);
+        test_hide_the_vendors_gemm(&context);
         check_product(context, (trial){GVN_FLOAT32, 35, 41, 37, form % 2,
                                        .layouts = {SCATTERED, form, SCATTERED - form}});
         assert_in_range(gvn_context_report(context).peak_memory, 1, options.memory_limit);
@@ -110,10 +93,10 @@ static void the_bits_do_not_depend_on_the_threads(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup(every_layout, hide_the_vendors_gemm),
-        cmocka_unit_test_setup(shapes_around_the_tiles, hide_the_vendors_gemm),
+        cmocka_unit_test_setup(every_layout, test_hide_the_vendors_gemm),
+        cmocka_unit_test_setup(shapes_around_the_tiles, test_hide_the_vendors_gemm),
         cmocka_unit_test(a_low_limit_cuts_all_three_axes),
-        cmocka_unit_test_setup(wrong_calls_are_refused, hide_the_vendors_gemm),
+        cmocka_unit_test_setup(wrong_calls_are_refused, test_hide_the_vendors_gemm),
     };
     const struct CMUnitTest on_the_cpu[] = {
         cmocka_unit_test(the_bits_do_not_depend_on_the_threads)};

@@ -182,3 +182,17 @@ int test_on_devices(const struct CMUnitTest *tests, size_t count, int kinds) {
     gvn_arena_release(&arena);
     return failed;
 }
+
+int test_hide_the_vendors_gemm(void **state) {
+    static gvn_backend without;
+    gvn_operation operation;
+    gvn_error error;
+    ASSERT_OK(gvn_operation_begin(*state, &(gvn_call){.name = "test"}, &operation, &error));
+    if (gvn_device_runs_kernels(operation.device)) {
+        without = *operation.device->backend;
+        without.gemm = NULL;
+        operation.device->backend = &without;
+    }
+    ASSERT_OK(gvn_operation_end(&operation, GVN_OK, &error));
+    return 0;
+}

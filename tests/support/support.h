@@ -57,6 +57,9 @@ gvn_context *test_open(const char *name, const gvn_context_options *options);
 gvn_capabilities *test_capabilities(gvn_context *context);
 gvn_device_info test_device_info(gvn_context *context);
 
+/* A set-up for a context. A vendor's GEMM takes long to start on PoCL, so it has its own suite. */
+int test_hide_the_vendors_gemm(void **state);
+
 /* Whether this is the lane simulator or Oclgrind, which are for small cases. */
 bool test_is_slow_device(gvn_context *context);
 
