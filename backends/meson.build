@@ -22,7 +22,9 @@ library_dependencies += [
 library_sources += files(
   'absent.c',
   'cache.c',
+  'cpu/blas.c',
   'cpu/cpu.c',
+  'cpu/eigen.c',
   'cpu/gemm.c',
   'cpu/machine.c',
   'device.c',

@@ -6,6 +6,7 @@ cases = declare_dependency(
     'cases/embedding.c',
     'cases/graph_kernel.c',
     'cases/linalg.c',
+    'cases/moments.c',
     'cases/random_graphs.c',
     include_directories: [public_includes, include_directories('..')],
   ),

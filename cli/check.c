@@ -31,6 +31,10 @@ static void check_case(tally *self, const case_entry *entry, const char *device,
     gvn_error error;
     bool ran = case_check(entry, call->seed, context, reference, &result, &error) == GVN_OK;
     invocation_record(call, context);
+    if (!ran && lacks_float64(&error)) {
+        say(call, "skipped %-9s %-34s %s\n", device, entry->name, error.message);
+        return;
+    }
     const char *fault = ran ? result.fault : error.message;
     cJSON *row = json_append_object(self->results);
     cJSON_AddStringToObject(row, "case", entry->name);

@@ -34,6 +34,8 @@ typedef struct invocation {
     gvn_error error;
 
     gvn_report report; /* The latest, with the times and peak memory of all so far. */
+    /* The stretch of the progress bar for the next operation, where a command makes many. */
+    double part_begin, part_end;
     phase phase;
     double started, phase_started, seconds[PHASES];
 } invocation;
@@ -54,6 +56,7 @@ typedef struct command {
     gvn_status (*run)(invocation *call);
 } command;
 
+extern const command anomaly_command, moments_command;
 extern const command check_command, demo_command, devices_command, gram_command;
 extern const command convert_command, embed_command, linkpred_command;
 
@@ -74,6 +77,10 @@ gvn_status invocation_allocate(invocation *call, gvn_array *array);
 
 /* Writes the output, in PHASE_WRITE. */
 gvn_status invocation_write(invocation *call, const gvn_array *array);
+
+/* These go around the writing of any output, so that it is timed and Ctrl-C leaves nothing. */
+void invocation_begin_output(invocation *call, const gvn_output *output);
+gvn_status invocation_end_output(invocation *call, gvn_status status);
 
 /* Prints for a person: not under --json or --quiet. */
 __attribute__((format(printf, 2, 3))) void say(const invocation *call, const char *format, ...);

@@ -7,6 +7,7 @@ static const struct {
 } systems[] = {
     {"graph_kernel", demo_graph_kernel},
     {"embedding", demo_embedding},
+    {"moments", demo_moments},
 };
 
 void demo_check(invocation *call, cJSON *results, const char *reference, double error,

@@ -9,6 +9,7 @@ typedef gvn_status demonstration(invocation *call, cJSON *results);
 
 demonstration demo_graph_kernel;
 demonstration demo_embedding;
+demonstration demo_moments;
 
 /* Reports a relative error against `reference`. One above the tolerance fails the command. */
 void demo_check(invocation *call, cJSON *results, const char *reference, double error,

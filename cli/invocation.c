@@ -14,12 +14,18 @@ static void print_note(void *data, const char *message) {
     fprintf(stderr, "gravane: %s\n", message);
 }
 
+static bool show_part(void *data, const char *task, double done) {
+    const invocation *call = data;
+    return progress_show(NULL, task, (1 - done) * call->part_begin + done * call->part_end);
+}
+
 gvn_status invocation_open(invocation *call, const char *device, gvn_context **context) {
     gvn_context_options options = GVN_CONTEXT_OPTIONS_INIT;
     options.device = device;
     options.threads = call->threads < INT_MAX ? (int)call->threads : INT_MAX;
     options.memory_limit = call->memory;
-    options.progress = !call->quiet && isatty(STDERR_FILENO) ? progress_show : NULL;
+    options.progress = !call->quiet && isatty(STDERR_FILENO) ? show_part : NULL;
+    options.progress_data = call;
     options.log = call->verbose ? print_note : NULL;
     return gvn_context_open(&options, context, &call->error);
 }
@@ -38,7 +44,8 @@ void invocation_record(invocation *call, gvn_context *context) {
     call->report.transfer_seconds += before.transfer_seconds;
     if (before.peak_memory > call->report.peak_memory)
         call->report.peak_memory = before.peak_memory;
-    progress_clear();
+    if (call->part_end == 1)
+        progress_clear();
 }
 
 /* Rows that are visited at random gain much from whole cache lines, and from large pages. */
@@ -68,14 +75,22 @@ gvn_status invocation_allocate(invocation *call, gvn_array *array) {
     return GVN_OK;
 }
 
-gvn_status invocation_write(invocation *call, const gvn_array *array) {
+void invocation_begin_output(invocation *call, const gvn_output *output) {
     invocation_enter(call, PHASE_WRITE);
-    interrupt_removes(gvn_output_temporary_path(call->output));
-    gvn_status status = gvn_output_write(call->output, array, &call->error);
+    if (output == call->output)
+        cJSON_AddStringToObject(call->results, "output", call->output_path);
+    interrupt_removes(gvn_output_temporary_path(output));
+}
+
+gvn_status invocation_end_output(invocation *call, gvn_status status) {
     interrupt_removes(NULL);
     invocation_enter(call, PHASE_WRITE);
-    cJSON_AddStringToObject(call->results, "output", call->output_path);
     return status;
+}
+
+gvn_status invocation_write(invocation *call, const gvn_array *array) {
+    invocation_begin_output(call, call->output);
+    return invocation_end_output(call, gvn_output_write(call->output, array, &call->error));
 }
 
 void say(const invocation *call, const char *format, ...) {
@@ -106,31 +121,20 @@ void say_times(const invocation *call) {
     say(call, ", %.3f to write\n", call->seconds[PHASE_WRITE]);
 }
 
-static void begin_output(invocation *call) {
-    invocation_enter(call, PHASE_WRITE);
-    cJSON_AddStringToObject(call->results, "output", call->output_path);
-    interrupt_removes(gvn_output_temporary_path(call->output));
-}
-
-static gvn_status end_output(invocation *call, gvn_status status) {
-    interrupt_removes(NULL);
-    invocation_enter(call, PHASE_WRITE);
-    return status;
-}
-
 gvn_status invocation_write_rows(invocation *call, const gvn_rows *rows) {
     const gvn_output *ids = gvn_output_ids(call->output);
-    begin_output(call);
+    invocation_begin_output(call, call->output);
     if (ids) {
         cJSON_AddStringToObject(call->results, "output_ids", gvn_output_path(ids));
         interrupt_removes_too(gvn_output_temporary_path(ids));
     }
-    return end_output(call, gvn_output_write_rows(call->context, call->output, rows, &call->error));
+    return invocation_end_output(
+        call, gvn_output_write_rows(call->context, call->output, rows, &call->error));
 }
 
 gvn_status invocation_write_graph(invocation *call, const gvn_graph *graph) {
-    begin_output(call);
-    return end_output(call, gvn_output_write_graph(call->output, graph, &call->error));
+    invocation_begin_output(call, call->output);
+    return invocation_end_output(call, gvn_output_write_graph(call->output, graph, &call->error));
 }
 
 cJSON *json_append_object(cJSON *array) {
@@ -194,6 +198,7 @@ static gvn_status set_up_and_run(invocation *call, const command *chosen) {
 gvn_status invocation_run(invocation *call, const command *chosen) {
     cJSON_InitHooks(&(cJSON_Hooks){allocate_or_exit, free});
     call->started = clock_seconds();
+    call->part_end = 1;
     call->results = cJSON_CreateObject();
     gvn_status status = set_up_and_run(call, chosen);
     progress_clear();

@@ -7,8 +7,8 @@
 #include <string.h>
 
 static const command *const commands[] = {
-    &gram_command,    &embed_command, &linkpred_command, &convert_command,
-    &devices_command, &check_command, &demo_command,
+    &gram_command,    &embed_command,   &linkpred_command, &moments_command, &anomaly_command,
+    &convert_command, &devices_command, &check_command,    &demo_command,
 };
 
 enum {

@@ -1,1 +1,2 @@
 gram_example = executable('gram', 'gram.c', dependencies: gravane)
+in_situ_example = executable('in_situ', 'in_situ.c', dependencies: gravane)

@@ -58,6 +58,13 @@ foreach name : ['calls', 'links', 'sampling']
 endforeach
 suites += {'embedding/update': {'dependencies': cases, 'kernels': true}}
 
+# Moments and the detector.
+with_definitions = {'sources': 'moments/reference.c', 'dependencies': cases}
+suites += {'moments/tensors': with_definitions + {'kernels': true}}
+suites += {'moments/calls': with_definitions}
+suites += {'moments/detector': with_definitions + {'args': files('moments/state_version_1.bin')}}
+suites += {'files/tables': {'sources': 'files/scratch.c'}}
+
 # The dialect and the project's structure.
 oclgrind = find_program('oclgrind', required: false)
 under_oclgrind = find_program('support/under-oclgrind')
@@ -137,6 +144,19 @@ test(
   find_program('command.py'),
   depends: gravane_command,
   env: test_environment + {'GRAVANE_COMMAND': gravane_command.full_path()},
+  suite: 'daily',
+  timeout: 600,
+)
+
+test(
+  'command_moments',
+  find_program('command_moments.py'),
+  depends: [gravane_command, in_situ_example],
+  env: test_environment + {
+    'GRAVANE_COMMAND': gravane_command.full_path(),
+    'GRAVANE_IN_SITU': in_situ_example.full_path(),
+    'PYTHONDONTWRITEBYTECODE': '1',
+  },
   suite: 'daily',
   timeout: 600,
 )

@@ -1,72 +1,19 @@
 /*
  * GEMM through OpenBLAS. Its own threading is slow inside OpenMP and changes the bits with the
  * thread count, so the result is cut into tiles that only its shape fixes, each for one of our
- * threads. It is opened when first needed, because loading it maps a large buffer for every core.
+ * threads.
  */
 #include "backends/cpu/cpu.h"
 
-#include "backends/library.h"
+#include "backends/cpu/blas.h"
 #include "base/error.h"
 #include "base/memory.h"
 
-#include <cblas.h>
 #include <omp.h>
-#include <sys/mman.h>
-#include <sys/resource.h>
 
 enum {
     SIDE_MULTIPLE = 16
 };
-
-static struct {
-    __typeof__(cblas_sgemm) *sgemm;
-    __typeof__(cblas_dgemm) *dgemm;
-    __typeof__(openblas_get_parallel) *threading;
-    __typeof__(openblas_get_num_threads) *get_threads;
-    __typeof__(openblas_set_num_threads) *set_threads;
-} blas;
-
-static gvn_status load(void *data, gvn_error *error) {
-    static const char *const files[] = {"libopenblas.so.0", GVN_OPENBLAS_FILE, NULL};
-    static const gvn_symbol symbols[] = {
-        {"cblas_sgemm", &blas.sgemm},
-        {"cblas_dgemm", &blas.dgemm},
-        {"openblas_get_parallel", &blas.threading},
-        {"openblas_get_num_threads", &blas.get_threads},
-        {"openblas_set_num_threads", &blas.set_threads},
-    };
-    return gvn_library_open(files, symbols, GVN_COUNT_OF(symbols), error);
-}
-
-/* OpenBLAS tries for ever to map 128 MiB for each of its threads and each of its callers. */
-static gvn_status check_address_space(int threads, gvn_error *error) {
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY)
-        return GVN_OK;
-    size_t mebibytes = 64 + 144 * (size_t)(threads + omp_get_num_procs());
-    void *room = mmap(NULL, mebibytes << 20, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (room == MAP_FAILED)
-        return GVN_FAIL(error, GVN_ERROR_MEMORY,
-                        "OpenBLAS needs %zu MiB of address space, which the process's limit "
-                        "(ulimit -v) does not leave",
-                        mebibytes);
-    munmap(room, mebibytes << 20);
-    return GVN_OK;
-}
-
-/* The pthreads build has one count for the process: it is 1 while any product of ours runs. */
-static void count_callers(int change) {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    static int callers, threads_before;
-    if (blas.threading() != OPENBLAS_THREAD)
-        return;
-    pthread_mutex_lock(&lock);
-    if (callers == 0)
-        threads_before = blas.get_threads();
-    callers += change;
-    blas.set_threads(callers > 0 ? 1 : threads_before);
-    pthread_mutex_unlock(&lock);
-}
 
 typedef struct tiling {
     int64_t rows, columns; /* Of one tile. */
@@ -111,28 +58,22 @@ static void multiply_tile(const gvn_gemm *gemm, const tiling *tiles, int64_t til
     blasint rows = (blasint)GVN_MIN(tiles->rows, gemm->rows - row);
     blasint columns = (blasint)GVN_MIN(tiles->columns, gemm->columns - column);
     if (gemm->type == GVN_FLOAT32)
-        blas.sgemm(GEMM_ARGUMENTS(float));
+        gvn_blas.sgemm(GEMM_ARGUMENTS(float));
     else
-        blas.dgemm(GEMM_ARGUMENTS(double));
+        gvn_blas.dgemm(GEMM_ARGUMENTS(double));
 }
 
 gvn_status gvn_cpu_gemm(void *state, const gvn_gemm *gemm, int threads, gvn_error *error) {
-    static gvn_once once = GVN_ONCE_INIT;
     tiling tiles = choose_tiles(gemm);
     threads = (int)GVN_MIN(threads, tiles.count);
-    GVN_TRY(check_address_space(threads, error));
-    gvn_error cause;
-    if (gvn_once_run(&once, load, NULL, &cause) != GVN_OK)
-        return GVN_FAIL(error, GVN_ERROR_UNSUPPORTED, "no OpenBLAS: %s", cause.message);
-    count_callers(1);
+    GVN_TRY(gvn_blas_enter(threads, error));
 #pragma omp parallel num_threads(threads)
     {
-        /* The OpenMP build asks for this count, which ends with the region. */
         omp_set_num_threads(1);
 #pragma omp for schedule(dynamic) nowait
         for (int64_t tile = 0; tile < tiles.count; tile++)
             multiply_tile(gemm, &tiles, tile);
     }
-    count_callers(-1);
+    gvn_blas_leave();
     return GVN_OK;
 }

@@ -10,6 +10,7 @@ static const case_entry *const systems[] = {
     graph_kernel_cases,
     linalg_cases,
     embedding_cases,
+    moments_cases,
 };
 
 enum {

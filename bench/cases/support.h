@@ -5,6 +5,7 @@
 #include <gravane/core.h>
 
 #include <stdio.h>
+#include <string.h>
 #include <time.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
@@ -22,6 +23,11 @@
         if (tried != GVN_OK)                                                                       \
             return tried;                                                                          \
     } while (0)
+
+/* Whether a failure only says that the device has no float64, which some systems need. */
+static inline bool lacks_float64(const gvn_error *error) {
+    return error->status == GVN_ERROR_UNSUPPORTED && strstr(error->message, "has no float64");
+}
 
 static inline double clock_seconds(void) {
     struct timespec now;

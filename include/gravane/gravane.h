@@ -9,5 +9,7 @@
 #include <gravane/graph_kernel.h>
 #include <gravane/graphs.h>
 #include <gravane/linalg.h>
+#include <gravane/moments.h>
+#include <gravane/tables.h>
 
 #endif

@@ -38,6 +38,9 @@ typedef float gvn_floats __attribute__((vector_size(4 * GVN_LANES)));
 typedef int32_t gvn_integers __attribute__((vector_size(4 * GVN_LANES)));
 typedef uint32_t gvn_words __attribute__((vector_size(4 * GVN_LANES)));
 
+#define GVN_DOUBLE_LANES (GVN_LANES / 2)
+typedef double gvn_doubles __attribute__((vector_size(4 * GVN_LANES)));
+
 GVN_INLINE gvn_floats gvn_splat(float value) {
     return value - (gvn_floats){0};
 }
@@ -69,6 +72,7 @@ GVN_INLINE gvn_floats gvn_to_floats(gvn_integers values) {
  *   gvn_any           whether a comparison held in any lane
  *   gvn_sum           of the lanes
  *   gvn_load_part, gvn_store_part  as the two functions below, for fewer than GVN_LANES
+ *   gvn_sum_four      stores the sums of four gvn_doubles, added to what is there if asked
  *   gvn_lookup        lane i takes element index[i] of the 2 GVN_LANES in `low` and `high`
  *   gvn_transpose     of GVN_LANES vectors, in place
  *   GVN_LOOKUP_COST   the rough cost of gvn_lookup in cycles

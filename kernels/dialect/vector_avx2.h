@@ -57,3 +57,12 @@ GVN_INLINE void gvn_transpose(gvn_floats rows[8]) {
         rows[row + 4] = _mm256_permute2f128_ps(quarters[row], quarters[row + 4], 0x31);
     }
 }
+
+GVN_INLINE void gvn_sum_four(const gvn_doubles four[4], bool add, double *sums) {
+    __m256d front = _mm256_unpacklo_pd(four[0], four[1]) + _mm256_unpackhi_pd(four[0], four[1]);
+    __m256d back = _mm256_unpacklo_pd(four[2], four[3]) + _mm256_unpackhi_pd(four[2], four[3]);
+    __m256d all = _mm256_blend_pd(front, back, 0xC) + _mm256_permute2f128_pd(front, back, 0x21);
+    if (add)
+        all += _mm256_loadu_pd(sums);
+    _mm256_storeu_pd(sums, all);
+}

@@ -49,3 +49,14 @@ GVN_INLINE void gvn_transpose(gvn_floats rows[16]) {
             rows[row] = shuffled[row];
     }
 }
+
+GVN_INLINE void gvn_sum_four(const gvn_doubles four[4], bool add, double *sums) {
+    __m512d front = _mm512_unpacklo_pd(four[0], four[1]) + _mm512_unpackhi_pd(four[0], four[1]);
+    __m512d back = _mm512_unpacklo_pd(four[2], four[3]) + _mm512_unpackhi_pd(four[2], four[3]);
+    __m512d both = _mm512_mask_blend_pd(0xCC, front, back) +
+                   _mm512_permutex2var_pd(front, _mm512_setr_epi64(2, 3, 8, 9, 6, 7, 12, 13), back);
+    __m256d all = _mm512_castpd512_pd256(both) + _mm512_extractf64x4_pd(both, 1);
+    if (add)
+        all += _mm256_loadu_pd(sums);
+    _mm256_storeu_pd(sums, all);
+}

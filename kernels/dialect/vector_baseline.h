@@ -60,3 +60,9 @@ GVN_INLINE void gvn_transpose(gvn_floats rows[4]) {
     for (int lane = 0; lane < 4; lane++)
         rows[lane] = (gvn_floats){a[lane], b[lane], c[lane], d[lane]};
 }
+
+GVN_INLINE void gvn_sum_four(const gvn_doubles four[4], bool add, double *sums) {
+    GVN_UNROLL
+    for (int i = 0; i < 4; i++)
+        sums[i] = add ? sums[i] + (four[i][0] + four[i][1]) : four[i][0] + four[i][1];
+}

@@ -49,13 +49,16 @@ static gvn_status open_device(const char *name, const gvn_context_options *optio
 }
 
 /* Tests are alone on their contexts, so they may keep this beyond the operation. */
-gvn_capabilities *test_capabilities(gvn_context *context) {
+static gvn_device *device_of(gvn_context *context) {
     gvn_operation operation;
     gvn_error error;
     ASSERT_OK(gvn_operation_begin(context, &(gvn_call){.name = "test"}, &operation, &error));
-    gvn_capabilities *capabilities = &operation.device->capabilities;
     ASSERT_OK(gvn_operation_end(&operation, GVN_OK, &error));
-    return capabilities;
+    return operation.device;
+}
+
+gvn_capabilities *test_capabilities(gvn_context *context) {
+    return &device_of(context)->capabilities;
 }
 
 static void set_team_width(gvn_capabilities *capabilities, const char *width) {
@@ -71,6 +74,12 @@ gvn_context *test_open(const char *name, const gvn_context_options *options) {
     const char *width = getenv("GRAVANE_TEST_TEAM_WIDTH");
     if (width && strncmp(name, "opencl", strlen("opencl")) == 0)
         set_team_width(test_capabilities(context), width);
+    /*
+     * Oclgrind takes a buffer for the freed one whose number it gets, and calls what lies past that
+     * one's end uninitialised. So its pool keeps every buffer.
+     */
+    if (strstr(test_device_info(context).model, "Oclgrind"))
+        device_of(context)->most_memory = SIZE_MAX;
     return context;
 }
 

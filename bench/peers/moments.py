@@ -1,0 +1,225 @@
+"""Fourth moments in float64 and the detector's step: beside a BLAS on the CPU, and PyTorch on a GPU.
+
+Gravane's time is that of the whole call for a cumulant. The peers of the tensors only make raw sums,
+of samples that are already centred and transposed, which is less work.
+"""
+
+from __future__ import annotations
+
+import ctypes
+import dataclasses
+import functools
+import math
+import os
+import subprocess
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from peers.harness import Array, Comparison, Library, Rate, Settings, measure
+
+CENTRAL, CUMULANT = 1, 2
+FUSED, GEMM = 1, 2
+Routes = dict[str, Callable[[], Any]]
+
+
+class MomentsOptions(ctypes.Structure):
+    _fields_ = (
+        ("size", ctypes.c_size_t),
+        ("order", ctypes.c_int),
+        ("kind", ctypes.c_int),
+        ("route", ctypes.c_int),
+    )
+
+
+class DetectorOptions(ctypes.Structure):
+    _fields_ = (("size", ctypes.c_size_t), ("block", ctypes.c_int64 * 3))
+
+
+class Scores(ctypes.Structure):
+    _fields_ = (("counts", ctypes.c_int64 * 6), ("blocks", ctypes.POINTER(ctypes.c_double)))
+
+
+def make_samples(*shape: int) -> Any:
+    samples = np.random.default_rng(1).gamma(2.0, size=shape)
+    return samples - samples.mean(axis=-2, keepdims=True)
+
+
+def agree(found: Any, expected: Any) -> bool:
+    return bool(np.abs(found - expected).max() <= 1e-10 * np.abs(expected).max())
+
+
+def timed(work: Callable[[], object], repeats: int) -> Rate:
+    """Calls a second, in runs that each last at least 30 ms. A call of over 2 s is timed once."""
+    first = measure(work, 1, 1)
+    if first.median < 0.5:
+        return first
+    count = math.ceil(0.03 * measure(work, 1, 1).median)
+    return measure(lambda: [work() is None for _ in range(count)], count, repeats)
+
+
+def fastest(routes: Routes, repeats: int) -> tuple[str, Rate]:
+    trials = {name: timed(route, 1).median for name, route in routes.items()}
+    name = max(trials, key=trials.__getitem__)
+    return name, timed(routes[name], repeats)
+
+
+@functools.cache
+def fma_peak(threads: int) -> float:
+    with tempfile.TemporaryDirectory() as folder:
+        program, source = Path(folder) / "peak", Path(__file__).with_name("fma_peak.c")
+        flags = ["-O2", "-march=native", "-ffp-contract=fast", "-fopenmp"]
+        subprocess.run(["cc", *flags, source, "-o", program], check=True)
+        environment = {**os.environ, "OMP_NUM_THREADS": str(threads)}
+        return float(subprocess.check_output([program], env=environment).split()[0])
+
+
+def moments_call(
+    library: Library, samples: Array, tensor: Array, kind: int, route: int = FUSED
+) -> Callable[[], None]:
+    options = MomentsOptions(ctypes.sizeof(MomentsOptions), 4, kind, route)
+    arguments = [ctypes.byref(each) for each in (samples, options, tensor)]
+    return lambda: library.call("gvn_moments", library.context, *arguments)
+
+
+def comparison(
+    settings: Settings, name: str, ours: Rate, peer: tuple[str, Rate], passed: bool, **notes: object
+) -> Comparison:
+    device, threads = settings.device, settings.threads
+    return Comparison(name, device, threads, "calls", ours, *peer, passed, notes)
+
+
+def compare_table(settings: Settings, name: str, shape: tuple[int, int]) -> Iterator[Comparison]:
+    from peers import blas_moments
+
+    count, variables = shape
+    library, threads = Library(settings), blas_moments.Threads(settings.threads)
+    samples = make_samples(count, variables)
+    packed, full = np.empty(math.comb(variables + 3, 4)), np.empty((variables,) * 4)
+    calls = [(packed, CUMULANT, GEMM), (packed, CUMULANT, FUSED), (full, CUMULANT, FUSED)]
+    by_gemm, ours, ours_full = (
+        timed(moments_call(library, Array.of(samples), Array.of(out), *how), settings.repeats)
+        for out, *how in calls
+    )
+    x, pairs = np.ascontiguousarray(samples.T), blas_moments.Pairs(variables)
+    covariance = x @ x.T / count
+    gaussian = sum(np.einsum(f"{p}->ijkl", covariance, covariance) for p in PAIRINGS)
+    unique = gaussian[pairs.first, pairs.second][:, pairs.first, pairs.second]
+    parts = np.array_split(x, settings.threads, axis=1)
+    share = count * len(packed) * ours.median / fma_peak(settings.threads)
+    notes = {
+        "milliseconds": f"{1e3 / ours.median:.3f} fused, {1e3 / by_gemm.median:.3f} through GEMM",
+        "FMA peak": f"{share:.0%} of {2e-9 * fma_peak(settings.threads):.0f} GFLOP/s",
+        "BLAS": threads.describe(),
+    }
+    with threads.controller.limit(limits=settings.threads):
+        for label, method in (("pairs + syrk", pairs.syrk), ("staircase", pairs.staircase)):
+            routes: Routes = {}
+            for chunk in (512, 4096):
+                route = functools.partial(method, chunk=chunk)
+                routes[f"{label}, {chunk} samples at a time"] = functools.partial(route, x)
+                routes[f"{label}, {chunk} samples a thread"] = functools.partial(
+                    lambda each: sum(threads.map(each, parts)), route
+                )
+            peer = fastest(routes, settings.repeats)
+            passed = agree(packed, pairs.packed(routes[peer[0]]() / count - unique))
+            yield comparison(settings, name, ours, peer, passed, **notes)
+            notes = {}
+        kept: dict[str, Any] = {}
+        rate = timed(lambda: kept.update(sums=blas_moments.khatri_rao_dgemm(x)), settings.repeats)
+    passed = agree(full, kept["sums"].reshape(full.shape) / count - gaussian)
+    yield comparison(settings, f"{name}, full", ours_full, ("Khatri-Rao + dgemm", rate), passed)
+
+
+def compare_detector(settings: Settings, name: str, shape: tuple[int, int]) -> Iterator[Comparison]:
+    """Two steps take turns, so that every call rescales an earlier cumulant."""
+    from peers import blas_moments
+
+    side, variables = shape
+    library, detector, scores = Library(settings), ctypes.c_void_p(), ctypes.POINTER(Scores)()
+    options = DetectorOptions(ctypes.sizeof(DetectorOptions), (side, side, 0))
+    library.call("gvn_detector_create", ctypes.byref(options), ctypes.byref(detector))
+    steps = make_samples(2, 4 * side, 4 * side, variables)
+    transposed = np.ascontiguousarray(steps.transpose(0, 3, 1, 2))
+    peer = blas_moments.Detector(variables, side, blas_moments.Threads(settings.threads))
+
+    def ours() -> None:
+        for step in steps:
+            field, result = ctypes.byref(Array.of(step)), ctypes.byref(scores)
+            library.call("gvn_detector_update", library.context, detector, field, result)
+
+    def theirs() -> Any:
+        return [peer.update(step) for step in transposed][-1]
+
+    rates = [timed(work, settings.repeats) for work in (ours, theirs)]
+    rates = [dataclasses.replace(rate, median=2 * rate.median) for rate in rates]
+    # A gvn_block_scores is 10 words, with the two scores at words 3 and 6.
+    found = np.ctypeslib.as_array(scores.contents.blocks, (16, 10))[:, [3, 6]]
+    passed = bool(np.abs(found - theirs()).max() <= 1e-4)
+    library.library.gvn_detector_release(detector)
+    peer_rate = ("NumPy", rates[1])
+    yield comparison(settings, name, rates[0], peer_rate, passed, ms=f"{1e3 / rates[0].median:.2f}")
+
+
+def on_device(library: Library, values: Any) -> Array:
+    buffer, size = ctypes.c_void_p(), ctypes.c_size_t(values.nbytes)
+    library.call("gvn_buffer_create", library.context, size, ctypes.byref(buffer))
+    library.call("gvn_buffer_write", buffer, ctypes.c_size_t(0), values.ctypes, size)
+    array = Array.of(values)
+    array.data, array.buffer = None, buffer
+    return array
+
+
+def compare_blocks(settings: Settings, name: str, shape: tuple[int, int]) -> Iterator[Comparison]:
+    """Samples and tensors stay on the device. One that is not a GPU gets a few small blocks."""
+    from peers import torch_moments
+
+    gpu = settings.on_gpu()
+    blocks, count, variables = (256, *shape) if gpu else (4, 256, 12)
+    library, samples = Library(settings), make_samples(blocks, count, variables)
+    packed = np.empty((blocks, math.comb(variables + 3, 4)))
+    source, tensor = on_device(library, samples), on_device(library, packed)
+    peer = torch_moments.Batched(np.ascontiguousarray(samples.swapaxes(1, 2)), "cuda" if gpu else "cpu")
+
+    def ours(kind: int, route: int) -> None:
+        moments_call(library, source, tensor, kind, route)()
+        library.call("gvn_context_synchronize", library.context)
+
+    def theirs(route: Callable[[], Any]) -> None:
+        route()
+        peer.wait()
+
+    rates = {}
+    passed = True
+    # CLBlast's first product takes minutes to build on a CPU's OpenCL.
+    for route in (FUSED, GEMM) if gpu else (FUSED,):
+        ours(CENTRAL, route)
+        place = (ctypes.c_void_p(tensor.buffer), ctypes.c_size_t(0))
+        library.call("gvn_buffer_read", *place, packed.ctypes, ctypes.c_size_t(packed.nbytes))
+        passed &= all(agree(packed, each().cpu().numpy() / count) for each in peer.routes().values())
+        rates[route] = timed(functools.partial(ours, CUMULANT, route), settings.repeats)
+    routes: Routes = {key: functools.partial(theirs, each) for key, each in peer.routes().items()}
+    notes = {"calls a second through GEMM": rates[GEMM]} if gpu else {}
+    name = f"{blocks} blocks of {count:,} x {variables}"
+    yield comparison(
+        settings, name, rates[FUSED], fastest(routes, settings.repeats), passed, **notes
+    )
+
+
+PAIRINGS = ("ij,kl", "ik,jl", "il,jk")
+ON_THE_CPU = [
+    ("3,136 x 28", compare_table, (3136, 28)),
+    ("100,000 x 48", compare_table, (100_000, 48)),
+    ("detector, 16 blocks of 18 x 18 x 28", compare_detector, (18, 28)),
+    ("detector, 16 blocks of 56 x 56 x 28", compare_detector, (56, 28)),
+]
+ELSEWHERE = [("blocks of 3,136 x 28", compare_blocks, (3136, 28))]
+
+
+def comparisons(settings: Settings) -> Iterator[Comparison]:
+    for name, compare, shape in ON_THE_CPU if settings.device.startswith("cpu") else ELSEWHERE:
+        if settings.filter in name:
+            yield from compare(settings, name, shape)

@@ -1,0 +1,43 @@
+#include "cli/text_files.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+gvn_status write_printed(invocation *call, gvn_output *output, text_printer *print,
+                         const void *subject) {
+    char *text = NULL;
+    size_t length = 0;
+    FILE *file = open_memstream(&text, &length);
+    if (!file)
+        return OUT_OF_MEMORY(&call->error);
+    invocation_begin_output(call, output);
+    print(file, subject);
+    bool failed = ferror(file);
+    failed |= fclose(file) != 0;
+    gvn_status status = failed ? OUT_OF_MEMORY(&call->error)
+                               : gvn_output_write_text(output, text, length, &call->error);
+    free(text);
+    return invocation_end_output(call, status);
+}
+
+void print_csv_text(FILE *file, const char *text) {
+    if (!strpbrk(text, ",\"\r\n")) {
+        fputs(text, file);
+        return;
+    }
+    fputc('"', file);
+    for (; *text; text++) {
+        if (*text == '"')
+            fputc('"', file);
+        fputc(*text, file);
+    }
+    fputc('"', file);
+}
+
+void print_xml_text(FILE *file, const char *text) {
+    for (; *text; text++)
+        if (strchr("<>&\"", *text))
+            fprintf(file, "&#%d;", *text);
+        else /* XML has no way to write a control character. */
+            fputc((unsigned char)*text < ' ' ? ' ' : *text, file);
+}

@@ -1,0 +1,17 @@
+/* Results that a command prints as text, such as tables with names and plots. */
+#ifndef GRAVANE_CLI_TEXT_FILES_H
+#define GRAVANE_CLI_TEXT_FILES_H
+
+#include "cli/command.h"
+
+typedef void text_printer(FILE *file, const void *subject);
+
+/* Writes what `print` prints to an output, whole or not at all, in PHASE_WRITE. */
+gvn_status write_printed(invocation *call, gvn_output *output, text_printer *print,
+                         const void *subject);
+
+/* Print a user's text so that it stays one cell, or plain character data. */
+void print_csv_text(FILE *file, const char *text);
+void print_xml_text(FILE *file, const char *text);
+
+#endif

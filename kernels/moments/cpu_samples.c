@@ -1,0 +1,177 @@
+/* Reading the caller's field on the host. */
+#include "base/range.h"
+#include "kernels/moments/cpu.h"
+
+#include <math.h>
+#include <string.h>
+
+enum {
+    /* A field with its variables last is read across, so this many samples must stay in the cache.
+     */
+    RUN_SAMPLES = 64,
+    SURVEY_SAMPLES = 64,
+    SURVEY_VARIABLES = 32,
+    SURVEY_LANES = 8,
+};
+
+typedef struct target {
+    double *values;
+    int64_t variable_pitch, sample_pitch;
+} target;
+
+GVN_INLINE double element(const void *data, bool single, int64_t index) {
+    return single ? ((const float *)data)[index] : ((const double *)data)[index];
+}
+
+GVN_INLINE void copy_run(const void *data, bool single, int64_t start, int64_t stride,
+                         int64_t count, const gvn_centre *centre, double *restrict values,
+                         int64_t pitch) {
+    const gvn_centre copy = centre ? *centre : (gvn_centre){0};
+    for (int64_t i = 0; i < count; i++) {
+        double value = element(data, single, start + i * stride);
+        values[i * pitch] = centre ? (value - copy.origin - copy.mean) * copy.scale : value;
+    }
+}
+
+/* Without centres it copies the values as they are. */
+GVN_INLINE void gather(const gvn_moment_plan *plan, const gvn_piece *piece,
+                       const gvn_centre *centres, gvn_range samples, gvn_range variables,
+                       target to) {
+    const gvn_blocking *blocking = &plan->blocking;
+    int64_t stride = blocking->strides[2];
+    for (int64_t sample = samples.begin, count; sample < samples.end; sample += count) {
+        count = GVN_MIN(samples.end - sample, piece->shape[2] - sample % piece->shape[2]);
+        count = stride == 1 ? count : GVN_MIN(count, RUN_SAMPLES);
+        int64_t first = gvn_sample_at(blocking, piece, sample);
+        double *values = to.values + (sample - samples.begin) * to.sample_pitch;
+        for (int64_t variable = variables.begin; variable < variables.end; variable++) {
+            int64_t start = first + variable * blocking->variable_stride;
+            double *row = values + (variable - variables.begin) * to.variable_pitch;
+            const gvn_centre *centre = centres ? &centres[variable] : NULL;
+            if (plan->type == GVN_FLOAT32 && stride == 1)
+                copy_run(plan->data, true, start, 1, count, centre, row, to.sample_pitch);
+            else if (plan->type == GVN_FLOAT32)
+                copy_run(plan->data, true, start, stride, count, centre, row, to.sample_pitch);
+            else if (stride == 1)
+                copy_run(plan->data, false, start, 1, count, centre, row, to.sample_pitch);
+            else
+                copy_run(plan->data, false, start, stride, count, centre, row, to.sample_pitch);
+        }
+    }
+}
+
+void gvn_gather_samples(const gvn_moment_plan *plan, const gvn_piece *piece,
+                        const gvn_centre *centres, int64_t begin, int64_t count, double *rows,
+                        int64_t pitch) {
+    gather(plan, piece, centres, (gvn_range){begin, begin + count},
+           (gvn_range){0, plan->blocking.variables}, (target){rows, pitch, 1});
+}
+
+/* A fixed number of lanes gives every build the same sums. */
+typedef struct survey_lanes {
+    double sums[SURVEY_LANES], lows[SURVEY_LANES], highs[SURVEY_LANES];
+} survey_lanes;
+
+GVN_INLINE void add_to_lanes(survey_lanes *restrict lanes, const double *restrict values,
+                             double origin) {
+    for (int first = 0; first < SURVEY_SAMPLES; first += SURVEY_LANES) {
+#pragma omp simd
+        for (int lane = 0; lane < SURVEY_LANES; lane++) {
+            double value = values[first + lane];
+            lanes->sums[lane] += value - origin;
+            lanes->lows[lane] = value < lanes->lows[lane] ? value : lanes->lows[lane];
+            lanes->highs[lane] = value > lanes->highs[lane] ? value : lanes->highs[lane];
+        }
+    }
+}
+
+static double value_at(const gvn_moment_plan *plan, const gvn_piece *piece, int64_t sample,
+                       int64_t variable) {
+    return element(plan->data, plan->type == GVN_FLOAT32,
+                   gvn_sample_at(&plan->blocking, piece, sample) +
+                       variable * plan->blocking.variable_stride);
+}
+
+static void close_survey(const gvn_moment_plan *plan, const gvn_piece *piece, int64_t variable,
+                         const survey_lanes *lanes, gvn_survey *survey) {
+    for (int lane = 0; lane < SURVEY_LANES; lane++) {
+        survey->sum += lanes->sums[lane];
+        survey->low = GVN_MIN(survey->low, lanes->lows[lane]);
+        survey->high = GVN_MAX(survey->high, lanes->highs[lane]);
+    }
+    for (int64_t sample = piece->end - 1; !isfinite(survey->sum) && sample >= piece->begin;
+         sample--)
+        if (!isfinite(value_at(plan, piece, sample, variable)))
+            survey->fault = piece->end - sample;
+}
+
+static void survey_variables(const gvn_moment_plan *plan, const gvn_piece *piece,
+                             gvn_range variables, gvn_survey *surveys) {
+    _Alignas(GVN_ALIGNMENT) double values[SURVEY_VARIABLES][SURVEY_SAMPLES];
+    _Alignas(GVN_ALIGNMENT) survey_lanes lanes[SURVEY_VARIABLES];
+    int64_t width = variables.end - variables.begin;
+    surveys += variables.begin;
+    for (int64_t i = 0; i < width; i++) {
+        double origin = value_at(plan, piece, 0, variables.begin + i);
+        surveys[i] = (gvn_survey){origin, 0, origin, origin, 0};
+        for (int lane = 0; lane < SURVEY_LANES; lane++) {
+            lanes[i].sums[lane] = 0;
+            lanes[i].lows[lane] = lanes[i].highs[lane] = origin;
+        }
+    }
+    for (int64_t begin = piece->begin; begin < piece->end; begin += SURVEY_SAMPLES) {
+        int64_t count = GVN_MIN(SURVEY_SAMPLES, piece->end - begin);
+        gather(plan, piece, NULL, (gvn_range){begin, begin + count}, variables,
+               (target){(double *)values, SURVEY_SAMPLES, 1});
+        for (int64_t i = 0; i < width; i++) {
+            for (int64_t sample = count; sample < SURVEY_SAMPLES; sample++)
+                values[i][sample] = surveys[i].origin;
+            add_to_lanes(&lanes[i], values[i], surveys[i].origin);
+        }
+    }
+    for (int64_t i = 0; i < width; i++)
+        close_survey(plan, piece, variables.begin + i, &lanes[i], &surveys[i]);
+}
+
+static int threads_for(const gvn_moment_plan *plan, gvn_batch batch) {
+    double elements =
+        (double)(batch.blocks * batch.pieces) * (double)gvn_packed_unit_length(&plan->blocking);
+    return elements > GVN_WORK_FOR_THREADS ? plan->device->threads : 1;
+}
+
+gvn_status gvn_survey_on_cpu(const gvn_moment_plan *plan, gvn_batch batch, gvn_survey *surveys,
+                             gvn_error *error) {
+    int64_t variables = plan->blocking.variables;
+#pragma omp parallel for num_threads(threads_for(plan, batch))
+    for (int64_t unit = 0; unit < batch.blocks * batch.pieces; unit++) {
+        gvn_piece piece = gvn_unit_at(&plan->blocking, batch, unit);
+        for (int64_t first = 0; first < variables; first += SURVEY_VARIABLES)
+            survey_variables(plan, &piece,
+                             (gvn_range){first, GVN_MIN(first + SURVEY_VARIABLES, variables)},
+                             surveys + unit * variables);
+    }
+    return GVN_OK;
+}
+
+gvn_status gvn_pack_on_cpu(const gvn_moment_plan *plan, gvn_batch batch, const gvn_memory *packed,
+                           gvn_error *error) {
+    const gvn_blocking *blocking = &plan->blocking;
+    int64_t variables = blocking->variables, length = gvn_packed_unit_length(blocking);
+#pragma omp parallel for num_threads(threads_for(plan, batch))
+    for (int64_t unit = 0; unit < batch.blocks * batch.pieces; unit++) {
+        gvn_piece piece = gvn_unit_at(blocking, batch, unit);
+        const gvn_centre *centres =
+            plan->centres + (batch.first_block + unit % batch.blocks) * variables;
+        double *values = (double *)packed->host + unit * length;
+        for (int64_t begin = piece.begin; begin < piece.end; begin += RUN_SAMPLES)
+            gather(plan, &piece, centres,
+                   (gvn_range){begin, GVN_MIN(begin + RUN_SAMPLES, piece.end)},
+                   (gvn_range){0, variables},
+                   (target){values + (begin - piece.begin) * (variables + 1), 1, variables + 1});
+        int64_t filled = (piece.end - piece.begin) * (variables + 1);
+        for (int64_t one = variables; one < filled; one += variables + 1)
+            values[one] = 1;
+        memset(values + filled, 0, (size_t)(length - filled) * sizeof *values);
+    }
+    return GVN_OK;
+}

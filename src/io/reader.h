@@ -1,0 +1,66 @@
+/* What the readers of .npy arrays and of text tables share. */
+#ifndef GRAVANE_SRC_IO_READER_H
+#define GRAVANE_SRC_IO_READER_H
+
+#include "base/memory.h"
+#include "src/io/source.h"
+
+#include <gravane/tables.h>
+
+typedef struct gvn_npy_file {
+    void *mapping;
+    size_t bytes;
+    const unsigned char *elements;
+    char kind; /* NumPy's letter: f, i, u or b. */
+    int size;
+    bool big_endian;
+    int64_t strides[GVN_MAX_RANK];
+    int64_t position; /* Along the first axis. */
+} gvn_npy_file;
+
+typedef struct gvn_table_line {
+    gvn_span text;
+    int64_t number;
+} gvn_table_line;
+
+typedef struct gvn_table_column {
+    const char *name;
+    bool numeric;
+    bool row_numbers; /* The unnamed first column that pandas writes. */
+} gvn_table_column;
+
+typedef struct gvn_text_table {
+    gvn_source source;
+    char separator;
+    /* Copies of the first lines, which decide the layout. Those from `next` on are still to read.
+     */
+    gvn_table_line *ahead;
+    int ahead_count, next;
+    gvn_table_column *columns;
+    int64_t width;
+    int64_t doubtful_line; /* The first line, if it is taken as a row and might be a header. */
+} gvn_text_table;
+
+struct gvn_reader {
+    const char *path;
+    gvn_reader_info info;
+    bool is_text;
+    gvn_npy_file npy;
+    gvn_text_table table;
+    double *values; /* A piece that was parsed or converted. */
+    size_t capacity;
+    gvn_arena arena;
+};
+
+gvn_status gvn_npy_open(gvn_reader *reader, gvn_error *error);
+gvn_status gvn_npy_next(gvn_reader *reader, int64_t count, gvn_array *piece, gvn_error *error);
+void gvn_npy_close(gvn_reader *reader);
+
+gvn_status gvn_text_table_open(gvn_reader *reader, gvn_first_row first_row, gvn_error *error);
+gvn_status gvn_text_table_next(gvn_reader *reader, int64_t count, gvn_array *piece,
+                               gvn_error *error);
+
+/* A field as a string in the arena, with its doubled quotes made single; NULL on failure. */
+char *gvn_field_copy(gvn_span field, gvn_arena *arena);
+
+#endif

@@ -1,0 +1,66 @@
+/* Reads the rows of a text table whose layout is known. */
+#include "src/io/reader.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static gvn_status take_line(gvn_text_table *table, gvn_table_line *line, gvn_error *error) {
+    if (table->next < table->ahead_count) {
+        *line = table->ahead[table->next++];
+        return GVN_OK;
+    }
+    GVN_TRY(gvn_source_data_line(&table->source, &line->text, error));
+    line->number = table->source.line;
+    return GVN_OK;
+}
+
+static gvn_status refuse_cell(const gvn_reader *reader, int64_t line, int64_t column,
+                              gvn_span field, gvn_error *error) {
+    const gvn_text_table *table = &reader->table;
+    char place[128];
+    gvn_span name = gvn_span_of(table->columns[column].name);
+    if (reader->info.names)
+        snprintf(place, sizeof place, "column %" PRId64 " (%.*s)", column + 1, GVN_EXCERPT(name));
+    else
+        snprintf(place, sizeof place, "column %" PRId64, column + 1);
+    if (gvn_span_length(field) == 0)
+        return GVN_FAIL_AT(error, reader->path, line, "%s is empty", place);
+    return GVN_FAIL_AT(
+        error, reader->path, line, "'%.*s' in %s is not a finite number%s", GVN_EXCERPT(field),
+        place, line == table->doubtful_line ? "; if this line is a header, say so (--header)" : "");
+}
+
+static gvn_status read_row(const gvn_reader *reader, gvn_table_line line, double *values,
+                           gvn_error *error) {
+    const gvn_text_table *table = &reader->table;
+    gvn_row row = gvn_row_of(line.text, table->separator);
+    gvn_span field;
+    for (int64_t column = 0; column < table->width; column++) {
+        if (!gvn_take_field(&row, &field))
+            field = gvn_span_of("");
+        if (table->columns[column].numeric && !gvn_field_number(field, table->separator, values++))
+            return refuse_cell(reader, line.number, column, field, error);
+    }
+    /* What follows the last column may be a remark. */
+    if (gvn_take_field(&row, &field) && (field.begin == field.end || !strchr("#%", *field.begin)))
+        return GVN_FAIL_AT(error, reader->path, line.number,
+                           "the row has more than the table's %" PRId64 " columns", table->width);
+    return GVN_OK;
+}
+
+gvn_status gvn_text_table_next(gvn_reader *reader, int64_t count, gvn_array *piece,
+                               gvn_error *error) {
+    int64_t rows = 0, variables = reader->info.shape[1];
+    for (; rows < count; rows++) {
+        gvn_table_line line;
+        GVN_TRY(take_line(&reader->table, &line, error));
+        if (!line.text.begin)
+            break;
+        if (!gvn_reserve(&reader->values, &reader->capacity, (size_t)((rows + 1) * variables),
+                         sizeof(double)))
+            return GVN_OUT_OF_MEMORY(error);
+        GVN_TRY(read_row(reader, line, reader->values + rows * variables, error));
+    }
+    *piece = gvn_matrix(reader->values, GVN_FLOAT64, rows, variables);
+    return GVN_OK;
+}

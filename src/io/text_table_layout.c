@@ -1,0 +1,246 @@
+/* Finds, from a text table's first lines, its separator, its header and its columns of numbers. */
+#include "src/io/reader.h"
+
+#include "base/number.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum {
+    LINES_AHEAD = 100
+};
+
+typedef enum cell_kind {
+    CELL_NUMBER,
+    CELL_GAP, /* Stands where a number should. */
+    CELL_WORD,
+    CELL_KINDS
+} cell_kind;
+
+static cell_kind kind_of(gvn_span field, char separator) {
+    static const char *const gaps[] = {"",     "-",    "?",   "na",       "n/a", "#n/a",
+                                       "null", "none", "nan", "infinity", "inf"};
+    double value;
+    if (gvn_field_number(field, separator, &value))
+        return CELL_NUMBER;
+    bool overflows = gvn_number_read(field.begin, field.end, '.', &value) == field.end;
+    field.begin += gvn_span_length(field) > 1 && (*field.begin == '-' || *field.begin == '+');
+    for (size_t i = 0; i < GVN_COUNT_OF(gaps); i++)
+        if (gvn_span_is(field, gaps[i]))
+            return CELL_GAP;
+    return overflows ? CELL_GAP : CELL_WORD;
+}
+
+typedef struct census {
+    int64_t fields, kinds[CELL_KINDS];
+} census;
+
+static census count_cells(gvn_span line, char separator) {
+    census found = {0};
+    gvn_row row = gvn_row_of(line, separator);
+    for (gvn_span field; gvn_take_field(&row, &field); found.fields++)
+        found.kinds[kind_of(field, separator)]++;
+    return found;
+}
+
+static gvn_status read_ahead(gvn_reader *reader, gvn_error *error) {
+    gvn_text_table *table = &reader->table;
+    if (!GVN_NEW(&reader->arena, table->ahead, LINES_AHEAD))
+        return GVN_OUT_OF_MEMORY(error);
+    while (table->ahead_count < LINES_AHEAD) {
+        gvn_span line;
+        GVN_TRY(gvn_source_data_line(&table->source, &line, error));
+        if (!line.begin)
+            break;
+        size_t length = gvn_span_length(line);
+        char *copy;
+        if (!GVN_NEW(&reader->arena, copy, length))
+            return GVN_OUT_OF_MEMORY(error);
+        table->ahead[table->ahead_count++] =
+            (gvn_table_line){{memcpy(copy, line.begin, length), copy + length}, table->source.line};
+    }
+    return GVN_OK;
+}
+
+/* The numbers that a separator parts from other cells. */
+static int64_t count_parted(const gvn_text_table *table, char separator) {
+    int64_t numbers = 0;
+    for (int i = table->ahead_count / 2; i < table->ahead_count; i++) {
+        gvn_span line = table->ahead[i].text;
+        if (separator == ' ' || memchr(line.begin, separator, gvn_span_length(line)))
+            numbers += count_cells(line, separator).kinds[CELL_NUMBER];
+    }
+    return numbers;
+}
+
+/* Not where tabs only pad after commas, or stand among spaces that also part numbers. */
+static bool has_tab_cells(const gvn_text_table *table) {
+    int64_t numbers = count_parted(table, '\t');
+    gvn_span last = table->ahead[table->ahead_count - 1].text;
+    return numbers > 0 && numbers >= count_parted(table, ',') &&
+           (numbers >= count_parted(table, ' ') || count_cells(last, ' ').kinds[CELL_WORD] > 0);
+}
+
+/* The later lines decide, since a title may hold anything. */
+static char choose_separator(const gvn_text_table *table) {
+    if (count_parted(table, ';') > 0)
+        return ';';
+    if (table->ahead_count > 0 && has_tab_cells(table))
+        return '\t';
+    return count_parted(table, ',') > 0 ? ',' : ' ';
+}
+
+/* The last of the lines with a number that have the commonest count of fields, or -1. */
+static int find_usual_row(const census *lines, int count) {
+    int usual = -1, most = 1;
+    for (int i = 0; i < count; i++) {
+        int votes = 0;
+        for (int j = 0; j < count && lines[i].kinds[CELL_NUMBER] > 0; j++)
+            votes += lines[j].kinds[CELL_NUMBER] > 0 && lines[j].fields == lines[i].fields;
+        if (votes > most ||
+            (votes == most && (usual < 0 || lines[i].fields >= lines[usual].fields))) {
+            most = votes;
+            usual = i;
+        }
+    }
+    return usual;
+}
+
+/* Whether a line has no word where the usual row has a number. */
+static bool is_like(const gvn_text_table *table, int line, int usual) {
+    gvn_row row = gvn_row_of(table->ahead[line].text, table->separator);
+    gvn_row model = gvn_row_of(table->ahead[usual].text, table->separator);
+    for (gvn_span field, expected;
+         gvn_take_field(&row, &field) && gvn_take_field(&model, &expected);)
+        if (kind_of(expected, table->separator) == CELL_NUMBER &&
+            kind_of(field, table->separator) == CELL_WORD)
+            return false;
+    return true;
+}
+
+/* Whether a line is a row, even a damaged one, and not a title or a header. */
+static bool is_row(const gvn_text_table *table, const census *lines, int line, int usual) {
+    int64_t numbers = lines[line].kinds[CELL_NUMBER], words = lines[line].kinds[CELL_WORD];
+    bool full = lines[line].fields == lines[usual].fields, like = is_like(table, line, usual);
+    return words == 0 || numbers > words || (full ? numbers > 0 || like : numbers > 0 && like);
+}
+
+/* pandas heads unnamed columns with 0, 1, 2 and so on, after an empty cell if it writes its index.
+ */
+static bool is_numbered_header(const gvn_text_table *table, int line) {
+    gvn_row row = gvn_row_of(table->ahead[line].text, table->separator);
+    int64_t count = 0;
+    bool index = false;
+    for (gvn_span field; gvn_take_field(&row, &field);) {
+        char expected[24];
+        snprintf(expected, sizeof expected, "%" PRId64, count);
+        if (count == 0 && !index && gvn_span_length(field) == 0)
+            index = true;
+        else if (gvn_span_is(field, expected))
+            count++;
+        else
+            return false;
+    }
+    if (index || count < 2 || line + 1 == table->ahead_count)
+        return index;
+    /* In a table of whole numbers it could be a row. */
+    row = gvn_row_of(table->ahead[line + 1].text, table->separator);
+    for (gvn_span field; gvn_take_field(&row, &field);)
+        if (gvn_integer_read(field.begin, field.end, &count) != field.end)
+            return true;
+    return false;
+}
+
+/* Sets the width and the first row, and gives the header's line, or -1. */
+static int find_rows(gvn_text_table *table, gvn_first_row first_row) {
+    census lines[LINES_AHEAD];
+    for (int i = 0; i < table->ahead_count; i++)
+        lines[i] = count_cells(table->ahead[i].text, table->separator);
+    int usual = find_usual_row(lines, table->ahead_count);
+    table->width = usual < 0 ? 0 : lines[usual].fields;
+    if (first_row == GVN_FIRST_ROW_DATA || usual < 0)
+        return -1;
+    int header = -1;
+    for (; !is_row(table, lines, table->next, usual); table->next++) {
+        int64_t fields = lines[table->next].fields;
+        /* Spaces may part the words of one name, so only an exact count will do with them. */
+        if (fields == table->width || (fields > table->width && table->separator != ' '))
+            header = table->next;
+    }
+    if (header < 0 && (first_row == GVN_FIRST_ROW_NAMES || is_numbered_header(table, table->next)))
+        header = table->next++;
+    if (header < 0)
+        table->doubtful_line = table->ahead[table->next].number;
+    else
+        table->width = GVN_MAX(table->width, lines[header].fields);
+    return header;
+}
+
+static bool name_columns(gvn_reader *reader, int header) {
+    gvn_text_table *table = &reader->table;
+    gvn_row row = {0};
+    if (header >= 0)
+        row = gvn_row_of(table->ahead[header].text, table->separator);
+    for (int64_t column = 0; column < table->width; column++) {
+        char numbered[32];
+        snprintf(numbered, sizeof numbered, "column %" PRId64, column + 1);
+        gvn_span field = {0};
+        gvn_take_field(&row, &field);
+        table->columns[column].row_numbers =
+            header >= 0 && column == 0 &&
+            (gvn_span_length(field) == 0 || gvn_span_is(field, "Unnamed: 0"));
+        table->columns[column].name = gvn_field_copy(
+            gvn_span_length(field) > 0 ? field : gvn_span_of(numbered), &reader->arena);
+        if (!table->columns[column].name)
+            return false;
+    }
+    return true;
+}
+
+/* A column is text if it has more words than numbers, so that a typing error is not hidden. */
+static bool classify_columns(gvn_reader *reader) {
+    gvn_text_table *table = &reader->table;
+    int *lead;
+    if (!GVN_NEW(&reader->arena, lead, table->width))
+        return false;
+    for (int i = table->next; i < table->ahead_count; i++) {
+        gvn_row row = gvn_row_of(table->ahead[i].text, table->separator);
+        gvn_span field;
+        for (int64_t column = 0; column < table->width && gvn_take_field(&row, &field); column++) {
+            cell_kind kind = kind_of(field, table->separator);
+            lead[column] += (kind == CELL_NUMBER) - (kind == CELL_WORD);
+        }
+    }
+    for (int64_t column = 0; column < table->width; column++)
+        table->columns[column].numeric = lead[column] >= 0 && !table->columns[column].row_numbers;
+    return true;
+}
+
+static bool describe(gvn_reader *reader, bool has_header) {
+    const gvn_text_table *table = &reader->table;
+    const char **names, **left_out;
+    if (!GVN_NEW(&reader->arena, names, table->width) ||
+        !GVN_NEW(&reader->arena, left_out, table->width + 1))
+        return false;
+    reader->info = (gvn_reader_info){2, {-1, 0}, has_header ? names : NULL, left_out};
+    for (int64_t column = 0; column < table->width; column++)
+        if (table->columns[column].numeric)
+            names[reader->info.shape[1]++] = table->columns[column].name;
+        else
+            *left_out++ = table->columns[column].name;
+    return true;
+}
+
+gvn_status gvn_text_table_open(gvn_reader *reader, gvn_first_row first_row, gvn_error *error) {
+    gvn_text_table *table = &reader->table;
+    GVN_TRY(gvn_source_open(&table->source, reader->path, error));
+    GVN_TRY(read_ahead(reader, error));
+    table->separator = choose_separator(table);
+    int header = find_rows(table, first_row);
+    if (!GVN_NEW(&reader->arena, table->columns, table->width) || !name_columns(reader, header) ||
+        !classify_columns(reader) || !describe(reader, header >= 0))
+        return GVN_OUT_OF_MEMORY(error);
+    if (reader->info.shape[1] == 0)
+        return GVN_FAIL(error, GVN_ERROR_INPUT, "%s has no column of numbers", reader->path);
+    return GVN_OK;
+}

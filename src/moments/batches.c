@@ -1,0 +1,211 @@
+/* Sums a job's units, by either route, in batches that fit the device. */
+#include "src/moments/job.h"
+
+#include "base/error.h"
+#include "src/context/runner.h"
+#include "src/linalg/product.h"
+
+enum {
+    STAIRS = 8,
+    /* Fewer rows than this make a poor GEMM. */
+    SHORTEST_STAIR = 64,
+};
+
+gvn_batching gvn_batching_for(const gvn_moment_job *job, int64_t capacity) {
+    gvn_batching batching = {.blocks = job->blocks, .pieces = job->plan.blocking.pieces};
+    batching.largest.pieces = GVN_MIN(capacity, batching.pieces);
+    batching.largest.blocks = GVN_MIN(capacity / batching.largest.pieces, job->most_blocks);
+    batching.count = gvn_divide_up(batching.blocks, batching.largest.blocks) *
+                     gvn_divide_up(batching.pieces, batching.largest.pieces);
+    return batching;
+}
+
+gvn_batch gvn_batch_at(const gvn_batching *batching, int64_t number) {
+    gvn_batch batch = batching->largest;
+    int64_t parts = gvn_divide_up(batching->pieces, batch.pieces);
+    batch.first_block = number / parts * batch.blocks;
+    batch.first_piece = number % parts * batch.pieces;
+    batch.blocks = GVN_MIN(batch.blocks, batching->blocks - batch.first_block);
+    batch.pieces = GVN_MIN(batch.pieces, batching->pieces - batch.first_piece);
+    return batch;
+}
+
+static bool on_gpu(const gvn_moment_job *job) {
+    return gvn_device_runs_kernels(job->plan.device);
+}
+
+/* The fused route wins on the CPU, and on a GPU takes a whole batch in one launch. */
+static bool uses_gemm(const gvn_moment_job *job) {
+    return job->request->route == GVN_ROUTE_GEMM;
+}
+
+static size_t sum_bytes(const gvn_moment_job *job, int64_t units) {
+    return gvn_size_multiply((size_t)job->plan.stairs.entries * sizeof(double), (size_t)units);
+}
+
+static size_t packed_bytes(const gvn_moment_job *job, int64_t units) {
+    bool packs = on_gpu(job) || uses_gemm(job);
+    return packs ? (size_t)(units * gvn_packed_unit_length(&job->plan.blocking)) * sizeof(double)
+                 : 0;
+}
+
+static bool stages_input(const gvn_moment_job *job) {
+    return job->reader != job->ops;
+}
+
+static bool fetches_sums(const gvn_moment_job *job) {
+    return on_gpu(job) && !(job->request->output && job->request->output->buffer);
+}
+
+static double unit_work(const gvn_moment_job *job) {
+    return 2 * (double)job->plan.blocking.piece_samples * (double)job->plan.stairs.entries;
+}
+
+/* The most units in a batch. It is at least 1, so that too low a limit fails with its message. */
+static int64_t choose_capacity(const gvn_moment_job *job) {
+    const gvn_device *device = job->plan.device;
+    double sums = (double)sum_bytes(job, 1), packed = (double)packed_bytes(job, 1);
+    double centres = (double)job->plan.blocking.variables * sizeof(gvn_centre);
+    double bytes = sums * (1 + fetches_sums(job)) + packed * (1 + stages_input(job)) + centres;
+    /* A block in several batches keeps its earlier sums beside the batch's. */
+    double fitting = ((double)gvn_device_spare_memory(device) - sums) / bytes;
+    double whole = (double)device->capabilities.largest_allocation / GVN_MAX(sums, packed) - 1;
+    /* The CPU's sums should stay in the cache, and a batch cannot be cancelled. */
+    double threads = device->threads;
+    double useful = on_gpu(job) ? 0x1p30 / bytes : threads * GVN_MAX(4, (int64_t)(0x1p20 / bytes));
+    double work = device->capabilities.info.kind == GVN_DEVICE_CPU ? 0x1p34 * threads : 0x1p40;
+    double prompt = GVN_MIN(work / unit_work(job), 0x1p20);
+    return (int64_t)GVN_MAX(GVN_MIN(GVN_MIN(fitting, whole), GVN_MIN(useful, prompt)), 1);
+}
+
+static gvn_status allocate_for_gemm(gvn_moment_job *job, gvn_error *error) {
+    const gvn_staircase *stairs = &job->plan.stairs;
+    size_t products =
+        (size_t)(job->plan.blocking.piece_samples * (stairs->row_count + stairs->column_count));
+    GVN_TRY(gvn_device_allocate(job->plan.device, GVN_MEMORY_DEVICE, products * sizeof(double),
+                                &job->products, error));
+    return gvn_device_allocate(job->plan.device, GVN_MEMORY_DEVICE,
+                               (size_t)(stairs->row_count * stairs->column_count) * sizeof(double),
+                               &job->matrix, error);
+}
+
+static gvn_status allocate_for_batches(gvn_moment_job *job, const gvn_batching *batching,
+                                       gvn_error *error) {
+    gvn_device *device = job->plan.device;
+    int64_t units = batching->largest.blocks * batching->largest.pieces;
+    bool carries = batching->largest.pieces < batching->pieces;
+    GVN_TRY(gvn_device_allocate(device, GVN_MEMORY_DEVICE, sum_bytes(job, units + carries),
+                                &job->sums, error));
+    if (fetches_sums(job))
+        GVN_TRY(gvn_device_allocate(device, GVN_MEMORY_PINNED,
+                                    sum_bytes(job, batching->largest.blocks), &job->fetched,
+                                    error));
+    if (stages_input(job))
+        GVN_TRY(gvn_device_allocate(device, GVN_MEMORY_PINNED, packed_bytes(job, units),
+                                    &job->staged, error));
+    return gvn_device_allocate(device, GVN_MEMORY_DEVICE, packed_bytes(job, units), &job->packed,
+                               error);
+}
+
+static gvn_status pack(const gvn_moment_job *job, gvn_batch batch, gvn_error *error) {
+    if (!stages_input(job))
+        return job->ops->pack(&job->plan, batch, job->packed, error);
+    GVN_TRY(job->reader->pack(&job->plan, batch, job->staged, error));
+    return gvn_device_put(job->plan.device, gvn_at(job->packed, 0), job->staged->host,
+                          packed_bytes(job, batch.blocks * batch.pieces), error);
+}
+
+/* Each stair multiplies a band of rows by the columns that the first of them needs. */
+static gvn_status multiply_stairs(const gvn_moment_job *job, gvn_error *error) {
+    const gvn_staircase *stairs = &job->plan.stairs;
+    int64_t rows = stairs->row_count, columns = stairs->column_count;
+    int64_t band = GVN_MAX(gvn_divide_up(rows, STAIRS), SHORTEST_STAIR);
+    for (int64_t row = 0; row < rows; row += band) {
+        int64_t column = stairs->rows[row].first_column;
+        gvn_product product = {
+            .type = GVN_FLOAT64,
+            .rows = GVN_MIN(band, rows - row),
+            .columns = columns - column,
+            .depth = job->plan.blocking.piece_samples,
+            .alpha = 1,
+            .a = {gvn_at(job->products, (size_t)row * sizeof(double)), {1, rows + columns}},
+            .b = {gvn_at(job->products, (size_t)(rows + column) * sizeof(double)),
+                  {rows + columns, 1}},
+            .c = {gvn_at(job->matrix, (size_t)(row * columns + column) * sizeof(double)),
+                  {columns, 1}},
+        };
+        GVN_TRY(gvn_device_multiply(job->plan.device, &product, error));
+    }
+    return GVN_OK;
+}
+
+static gvn_status sum_with_gemm(const gvn_moment_job *job, gvn_batch batch, int64_t first_slot,
+                                gvn_error *error) {
+    for (int64_t unit = 0; unit < batch.blocks * batch.pieces; unit++) {
+        GVN_TRY(job->ops->form(&job->plan, gvn_at(job->packed, packed_bytes(job, unit)),
+                               job->products, error));
+        GVN_TRY(multiply_stairs(job, error));
+        GVN_TRY(job->ops->collect(&job->plan, job->matrix,
+                                  gvn_at(job->sums, sum_bytes(job, first_slot + unit)), error));
+    }
+    return GVN_OK;
+}
+
+static gvn_status sum_batch(gvn_moment_job *job, gvn_batch batch, gvn_error *error) {
+    int64_t carried = batch.first_piece > 0;
+    if (packed_bytes(job, 1) > 0)
+        GVN_TRY(pack(job, batch, error));
+    if (uses_gemm(job))
+        GVN_TRY(sum_with_gemm(job, batch, carried, error));
+    else
+        GVN_TRY(job->ops->sum(&job->plan, batch, job->packed,
+                              gvn_at(job->sums, sum_bytes(job, carried)), error));
+    gvn_batch held = {batch.first_block, batch.blocks, 0, batch.pieces + carried};
+    if (held.pieces > 1)
+        GVN_TRY(job->ops->fold(&job->plan, held, job->sums, error));
+    bool whole = batch.first_piece + batch.pieces == job->plan.blocking.pieces;
+    return whole ? job->request->summed(job, batch, error) : GVN_OK;
+}
+
+typedef struct schedule {
+    gvn_moment_job *job;
+    gvn_batching batching;
+} schedule;
+
+static gvn_status sum_batches(void *state, gvn_range range, gvn_error *error) {
+    schedule *self = state;
+    for (int64_t number = range.begin; number < range.end; number++)
+        GVN_TRY(sum_batch(self->job, gvn_batch_at(&self->batching, number), error));
+    return GVN_OK;
+}
+
+static double work_before(void *state, int64_t number) {
+    const schedule *self = state;
+    gvn_batch batch = self->batching.largest;
+    return unit_work(self->job) * (double)(batch.blocks * batch.pieces) * (double)number;
+}
+
+gvn_status gvn_moment_job_sum(gvn_moment_job *job, gvn_error *error) {
+    GVN_TRY(job->ops->open(&job->plan, error));
+    if (uses_gemm(job))
+        GVN_TRY(allocate_for_gemm(job, error));
+    schedule self = {job, gvn_batching_for(job, choose_capacity(job))};
+    GVN_TRY(allocate_for_batches(job, &self.batching, error));
+    gvn_job batches = {.count = self.batching.count,
+                       .fewest = 1,
+                       .most = self.batching.count,
+                       .progress_end = 1,
+                       .state = &self,
+                       .work_before = work_before,
+                       .step = sum_batches};
+    return gvn_run(job->operation, &batches, error);
+}
+
+gvn_status gvn_moment_job_fetch(const gvn_moment_job *job, gvn_batch batch, double **sums,
+                                gvn_error *error) {
+    *sums = job->fetched ? job->fetched->host : job->sums->host;
+    if (!job->fetched)
+        return GVN_OK;
+    return gvn_device_get(job->plan.device, *sums, gvn_at(job->sums, 0),
+                          sum_bytes(job, batch.blocks), error);
+}

@@ -1,0 +1,15 @@
+library_sources += files(
+  'accumulator.c',
+  'batches.c',
+  'checks.c',
+  'detector.c',
+  'job.c',
+  'khatri_rao.c',
+  'moments.c',
+  'principal.c',
+  'scores.c',
+  'shift.c',
+  'spectra.c',
+  'state.c',
+  'update.c',
+)

@@ -1,0 +1,138 @@
+/* Text tables and .npy arrays, as people have them. */
+#include "tests/files/scratch.h"
+
+#include "base/array.h"
+
+#include <stdio.h>
+#include <string.h>
+
+/* The file's names, its columns left out, and its numbers, read two rows at a time; or the error.
+ */
+static const char *summarize(const char *path, gvn_first_row first_row) {
+    static char text[2048];
+    gvn_reader_options options = {sizeof options, first_row};
+    gvn_reader *reader;
+    gvn_error error;
+    gvn_status status = gvn_reader_open(path, &options, &reader, &error);
+    const gvn_reader_info *info = gvn_reader_describe(reader);
+    FILE *file = fmemopen(text, sizeof text, "w");
+    for (int64_t i = 0; info && info->names && i < info->shape[1]; i++)
+        fprintf(file, "%s|", info->names[i]);
+    for (int i = 0; info && info->left_out[i]; i++)
+        fprintf(file, "-%s|", info->left_out[i]);
+    gvn_array piece;
+    while (status == GVN_OK && (status = gvn_reader_next(reader, 2, &piece, &error)) == GVN_OK &&
+           piece.shape[0] > 0)
+        for (int64_t row = 0; row < piece.shape[0]; row++)
+            for (int64_t i = 0; i < piece.shape[1]; i++)
+                fprintf(file, "%g%c",
+                        gvn_array_at(&piece, row * piece.strides[0] + i * piece.strides[1]),
+                        i + 1 < piece.shape[1] ? ' ' : ';');
+    fclose(file);
+    gvn_reader_close(reader);
+    if (status != GVN_OK)
+        snprintf(text, sizeof text, "%s", error.message);
+    return text;
+}
+
+#define ROWS "1.5 2;-3 0.004;5 6;"
+
+static void text_tables(void **state) {
+    static const char *const cases[][2] = {
+        {"1.5,2\n-3,4e-3\n+5,6", ROWS},
+        {"\xEF\xBB\xBF"
+         "a,b\r\n1.5,2\r\n\r\n# note\r\n-3,.004\r\n,\r\n5,6\r\n",
+         "a|b|" ROWS},
+        {"Run 7, of 2024\n\"a;1\";\"b \"\"x\"\"\"\n1,5;2\n-3;0,004\n5;6\n", "a;1|b \"x\"|" ROWS},
+        {"Flame data\n  a   b\n 1.5  2 # first\n -3\t0.004\n 5 6\n", "a|b|" ROWS},
+        {"when\twind speed\tb\n2024-01-01 10:00\t1.5\t2\n2024-01-02 "
+         "10:00\t-3\t0.004\nlater\t5\t6\n",
+         "wind speed|b|-when|" ROWS},
+        {"1.5,\t2\n-3,\t0.004\n5,\t6\n", ROWS},
+        {"a,note,b\n1.5,,2\n-3,\"x, 7\",0.004\n5,y,6\n", "a|b|-note|" ROWS},
+        {"a,b,note\n1.5,2,\n-3,0.004,odd\n5,6,\n", "a|b|-note|" ROWS},
+        {"x,1.5,2\ny,-3,0.004\nz,5,6\n", "-column 1|" ROWS},
+        {",a,b\n0,1.5,2\n1,-3,0.004\n2,5,6\n", "a|b|-column 1|" ROWS},
+        {",0,1\n0,1.5,2\n1,-3,0.004\n2,5,6\n", "0|1|-column 1|" ROWS},
+        {"0,1\n1.5,2\n-3,0.004\n5,6\n", "0|1|" ROWS},
+        {"0,1\n2,3\n", "0 1;2 3;"},
+        {"a,b\nx,NaN\ny,4\n", "t.csv, line 2: 'NaN' in column 2 (b) is not a finite number"},
+        {"a\n1\n", "a|1;"},
+        {"a,b\n1,2\n3,\n", "t.csv, line 3: column 2 (b) is empty"},
+        {"a,b\n1,\n3,\n", "t.csv, line 2: column 2 (b) is empty"},
+        {"a,b\n,2\n3,4\n", "t.csv, line 2: column 1 (a) is empty"},
+        {"1\t2\t3\n4\t\t6\n7\t8\t9\n", "t.csv, line 2: column 2 is empty"},
+        {"a,b\nNaN,-inf\n3,4\n", "t.csv, line 2: 'NaN' in column 1 (a) is not a finite number"},
+        {"a,b\n1,1e999\n", "t.csv, line 2: '1e999' in column 2 (b) is not a finite number"},
+        {"a,b\n1,2..5\n3,4\n5,6\n", "t.csv, line 2: '2..5' in column 2 (b) is not a finite number"},
+        {"time,400\n1,2\n",
+         "t.csv, line 1: 'time' in column 1 is not a finite number; if this line "
+         "is a header, say so (--header)"},
+        {"1,2\n3,4\n5,6,7\n", "t.csv, line 3: the row has more than the table's 2 columns"},
+        {"a,b\n", "t.csv has no column of numbers"},
+        {"", "t.csv has no column of numbers"},
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        scratch_write("t.csv", cases[i][0]);
+        assert_string_equal(summarize("t.csv", GVN_FIRST_ROW_AUTO), cases[i][1]);
+    }
+    scratch_write("t.csv.gz", "time,400\n1,2\n");
+    assert_string_equal(summarize("t.csv.gz", GVN_FIRST_ROW_NAMES), "time|400|1 2;");
+    scratch_write("t.csv", "0,1\n0.5,2\n");
+    assert_string_equal(summarize("t.csv", GVN_FIRST_ROW_DATA), "0 1;0.5 2;");
+}
+
+static const char *summarize_npy(const char *type, const char *order, const char *shape,
+                                 const void *elements, size_t bytes) {
+    char file[256] = "\x93NUMPY\x01\x00\x76";
+    snprintf(file + 10, 118, "{'descr': '%s', 'fortran_order': %s, 'shape': (%s), }", type, order,
+             shape);
+    memcpy(file + 128, elements, bytes);
+    scratch_write_bytes("t.npy", file, 128 + bytes);
+    return summarize("t.npy", GVN_FIRST_ROW_AUTO);
+}
+
+static void npy_arrays(void **state) {
+    const char *native = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? ">f4" : "<f4";
+    const float floats[] = {1, 2, 3, 4, 5, 6};
+    assert_string_equal(summarize_npy(native, "False", "3, 2", floats, 24), "1 2;3 4;5 6;");
+    assert_string_equal(summarize_npy(native, "True", "3, 2", floats, 24), "1 4;2 5;3 6;");
+    assert_string_equal(summarize_npy("|i1", "True", "3, 2", "\1\2\3\4\5\xFF", 6), "1 4;2 5;3 -1;");
+    assert_string_equal(summarize_npy(">u2", "False", "1, 2", "\1\0\xFF\xFF", 4), "256 65535;");
+    assert_string_equal(summarize_npy("<f2", "False", "1, 3", "\0\x3E\0\xC0\0\x7C", 6),
+                        "1.5 -2 inf;");
+    assert_string_equal(summarize_npy(">f8", "False", "1, 1", "\x3F\xF8\0\0\0\0\0\0", 8), "1.5;");
+    assert_non_null(strstr(summarize_npy(native, "False", "3, 2", floats, 20), "cut short"));
+    assert_non_null(strstr(summarize_npy(native, "False", "1, 2", floats, 24), "goes on after"));
+    assert_non_null(
+        strstr(summarize_npy(native, "False", "4611686018427387904, 4", floats, 24), "cut short"));
+    assert_non_null(strstr(summarize_npy(native, "False", "0, 2", floats, 0), "empty array"));
+    assert_non_null(strstr(summarize_npy(native, "False", "-3, 2", floats, 24), "damaged header"));
+    assert_non_null(strstr(summarize_npy("<c8", "False", "3, 1", floats, 24), "real numbers"));
+    assert_non_null(strstr(summarize_npy("|O", "False", "3, 1", floats, 24), "real numbers"));
+    scratch_write("t.npy", "1,2\n3,4\n5,6\n7,8\n");
+    assert_string_equal(summarize("t.npy", GVN_FIRST_ROW_AUTO), "t.npy is not a NumPy array file");
+}
+
+static void join_name(void *joined, const char *name) {
+    size_t length = strlen(joined);
+    snprintf((char *)joined + length, 64 - length, "%s|", name);
+}
+
+static void lists_of_names(void **state) {
+    static const char *const files[] = {"T\r\n# species\r\n1,3 diene\r\n\"O2\"",
+                                        "T,\"1,3 diene\",O2\n"};
+    for (int i = 0; i < 2; i++) {
+        char joined[64] = "";
+        gvn_error error;
+        scratch_write("names.txt", files[i]);
+        ASSERT_OK(gvn_names_read("names.txt", join_name, joined, &error));
+        assert_string_equal(joined, "T|1,3 diene|O2|");
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {SCRATCH_TEST(text_tables), SCRATCH_TEST(npy_arrays),
+                                       SCRATCH_TEST(lists_of_names)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
