@@ -141,7 +141,7 @@ static const case_operation product = {prepare_product, run_product, free, 0};
 static const case_operation detector = {prepare_scores, run_detector, free, 1e-6};
 
 #define CASE(title, size, operation, on_device, ...)                                               \
-    { title, size, &(operation), &(const moment_settings){__VA_ARGS__}, on_device }
+    { title, size, &(operation), &(const moment_settings){__VA_ARGS__}, .device_output = on_device }
 
 const case_entry moments_cases[] = {
     CASE("khatri-rao/two", CASE_SMALL, product, true, GVN_FLOAT32, 2, 5, .variables = 33),
