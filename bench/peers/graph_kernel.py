@@ -28,15 +28,15 @@ class Input:
     path: str
     kernel: Kernel
     adjacency: str = ""
-    limit: int = 2000  # On a CPU; a GPU takes the whole set.
+    limit: int = 1000  # On a CPU; a GPU takes the whole set.
 
 
 INPUTS = [
     Input("MUTAG", "MUTAG", Kernel(0.5, 0.05, edge_mismatch=0.5)),
     Input("ENZYMES", "ENZYMES", Kernel(0.5, 0.05)),
-    Input("NCI1", "NCI1", Kernel(0.5, 0.05), limit=1000),
-    Input("QM7 gaussian", "qm7.xyz.gz", Kernel(0.3, 0.2, length_scale=0.1), "gaussian", 600),
-    Input("QM7 tent", "qm7.xyz.gz", Kernel(0.3, 0.05, length_scale=0.1), "tent", 600),
+    Input("NCI1", "NCI1", Kernel(0.5, 0.05)),
+    Input("QM7 gaussian", "qm7.xyz.gz", Kernel(0.3, 0.2, length_scale=0.1), "gaussian"),
+    Input("QM7 tent", "qm7.xyz.gz", Kernel(0.3, 0.05, length_scale=0.1), "tent"),
 ]
 
 
@@ -80,15 +80,28 @@ def sampled_rate(peer: Gram, seconds: float, repeats: int) -> Rate:
     return measure(lambda: peer.solve_blocks(chosen), peer.count_pairs(chosen), repeats)
 
 
-def fastest_peer(graphs: list[graph_sets.Graph], kernel: Kernel, gpu: bool) -> Gram:
-    """Tries each block size."""
+def fastest_peer(
+    graphs: list[graph_sets.Graph], kernel: Kernel, threads: int, gpu: bool
+) -> tuple[Gram, Rate]:
+    """Tries each block size, on all threads and as a process for each, credited with no loss."""
     explicit = kernel.length_scale is not None
     if gpu:
-        sizes = (48, 96) if explicit else (128, 256, 512)
+        sizes: tuple[int, ...] = (48, 96) if explicit else (128, 256, 512)
     else:
-        sizes = (2, 3, 4, 6, 8) if explicit else (6, 8, 12, 16, 24)
+        sizes = (2, 3, 4, 6, 8, 12) if explicit else (6, 8, 12, 16, 24, 32)
     peers = [Gram(graphs, kernel, size, "cuda" if gpu else "cpu") for size in sizes]
-    return max(peers, key=lambda peer: sampled_rate(peer, 0.25, 1).median)
+
+    def rate(peer: Gram, processes: int, seconds: float, repeats: int) -> Rate:
+        torch.set_num_threads(threads // processes)
+        torch.set_flush_denormal(True)
+        own = sampled_rate(peer, seconds, repeats)
+        torch.set_flush_denormal(False)
+        return Rate(own.median * processes, own.spread)
+
+    ways = [(peer, processes) for peer in peers for processes in {1, 1 if gpu else threads}]
+    finalists = sorted(ways, key=lambda way: rate(*way, 0.1, 1).median)[-3:]
+    results = [(peer, rate(peer, processes, 0.5, 3)) for peer, processes in finalists]
+    return max(results, key=lambda result: result[1].median)
 
 
 def time_command(settings: Settings, given: Input, count: int) -> dict[str, float]:
@@ -134,8 +147,7 @@ def compare(settings: Settings, given: Input, gpu: bool) -> Iterator[Comparison]
             settings.repeats
         )
         notes["one thread"] = f"{single}; {rate.median / single.median:.2f}x with all"
-    peer = fastest_peer(graphs, given.kernel, gpu)
-    theirs = sampled_rate(peer, 1.0, min(settings.repeats, 3))
+    peer, theirs = fastest_peer(graphs, given.kernel, settings.threads, gpu)
     error = float(np.nanmax(abs(ours.result / peer.result - 1)))
     notes["largest relative difference"] = f"{error:.1e}"
     result = Comparison(
@@ -155,8 +167,6 @@ def compare(settings: Settings, given: Input, gpu: bool) -> Iterator[Comparison]
 
 
 def comparisons(settings: Settings) -> Iterator[Comparison]:
-    torch.set_num_threads(settings.threads)
-    torch.set_flush_denormal(True)
     gpu = settings.on_gpu()
     for given in INPUTS:
         if settings.filter in given.name:
