@@ -28,7 +28,6 @@ class Input:
     path: str
     kernel: Kernel
     adjacency: str = ""
-    limit: int = 1000  # On a CPU; a GPU takes the whole set.
 
 
 INPUTS = [
@@ -104,13 +103,10 @@ def fastest_peer(
     return max(results, key=lambda result: result[1].median)
 
 
-def time_command(settings: Settings, given: Input, count: int) -> dict[str, float]:
-    path = settings.data / "molecules" / given.path
-    rule = ["--adjacency", given.adjacency] if given.adjacency else []
-    with tempfile.TemporaryDirectory() as folder:
-        output = Path(folder) / "K.npy"
-        seconds = settings.command("gram", path, *rule, "--limit", count, "-o", output)["seconds"]
-    return {name: round(value, 4) for name, value in seconds.items()}
+def time_command(settings: Settings, path: Path, adjacency: str, count: int, folder: Path) -> Any:
+    rule = ["--adjacency", adjacency] if adjacency else []
+    report = settings.command("gram", path, *rule, "--limit", count, "-o", folder / "K.npy")
+    return {name: round(value, 4) for name, value in report["seconds"].items()}
 
 
 def against_grakel(graphs: list[graph_sets.Graph], ours: Comparison) -> Comparison:
@@ -131,15 +127,18 @@ def against_grakel(graphs: list[graph_sets.Graph], ours: Comparison) -> Comparis
     return dataclasses.replace(ours, peer="GraKeL", theirs=theirs, notes={})
 
 
-def compare(settings: Settings, given: Input, gpu: bool) -> Iterator[Comparison]:
+def compare(settings: Settings, given: Input, gpu: bool, folder: Path) -> Iterator[Comparison]:
     path = settings.data / "molecules" / given.path
-    limit = 10**9 if gpu else given.limit if settings.device.startswith("cpu") else 12
-    graphs = (
-        graph_sets.read_xyz(path, given.adjacency, limit)
-        if given.adjacency
-        else graph_sets.read_tu(path, limit)
-    )
-    notes: dict[str, object] = {"command seconds": time_command(settings, given, len(graphs))}
+    # A GPU takes each set whole. OpenCL on a CPU is there to check results, and is slow.
+    limit = 10**9 if gpu else 1000 if settings.device.startswith("cpu") else 12
+    if given.adjacency:
+        source, path = path, folder / "molecules.xyz"
+        graph_sets.thin_xyz(source, path, limit)
+        graphs = graph_sets.read_xyz(path, given.adjacency)
+    else:
+        graphs = graph_sets.read_tu(path, limit)
+    seconds = time_command(settings, path, given.adjacency, len(graphs), folder)
+    notes: dict[str, object] = {"command seconds": seconds}
     ours = Ours(Library(settings), path, given.adjacency, len(graphs))
     rate = ours.rate(1 if gpu and len(graphs) > 2000 else settings.repeats)
     if settings.device.startswith("cpu") and settings.threads > 1:
@@ -170,4 +169,5 @@ def comparisons(settings: Settings) -> Iterator[Comparison]:
     gpu = settings.on_gpu()
     for given in INPUTS:
         if settings.filter in given.name:
-            yield from compare(settings, given, gpu)
+            with tempfile.TemporaryDirectory() as folder:
+                yield from compare(settings, given, gpu, Path(folder))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gzip
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -47,10 +48,17 @@ def read_tu(folder: Path, limit: int) -> list[Graph]:
     return graphs
 
 
-def read_xyz(path: Path, adjacency: str, limit: int) -> list[Graph]:
-    lines = iter(gzip.decompress(path.read_bytes()).decode().splitlines())
+def thin_xyz(source: Path, target: Path, count: int) -> None:
+    """Copies about `count` frames from all over a file, since QM7's grow from start to end."""
+    lines = iter(gzip.decompress(source.read_bytes()).decode().splitlines(keepends=True))
+    frames = [line + "".join(islice(lines, int(line) + 1)) for line in lines]
+    target.write_text("".join(frames[:: max(len(frames) // count, 1)]))
+
+
+def read_xyz(path: Path, adjacency: str) -> list[Graph]:
+    lines = iter(path.read_text().splitlines())
     graphs: list[Graph] = []
-    while len(graphs) < limit and (count := next(lines, "")):
+    for count in lines:
         rows = [next(lines).split() for _ in range(int(count) + 1)][1:]
         kinds = np.array([ELEMENTS.index(row[0]) for row in rows])
         places = np.array([row[1:4] for row in rows], float)

@@ -80,9 +80,11 @@ GVN_APART void apply_block(const gvn_solver *solver, const gvn_block *given,
         far_ends[row][1] = gvn_lookup(low, high, block.ends[0]);
     }
     for (int32_t row = 0; row < row_count; row++) {
+        const gvn_step *step = steps + windows[2 * row], *end = steps + windows[2 * row + 1];
+        if (step == end)
+            continue;
         gvn_chunk sums = {0};
-        const gvn_step *end = steps + windows[2 * row + 1];
-        for (const gvn_step *step = steps + windows[2 * row]; step < end; step++) {
+        for (; step != end; step++) {
             const gvn_floats coefficient = *GVN_AT(coefficients, (int64_t)step->edge - skipped);
             sums[0] += coefficient * (*GVN_AT(far_ends, step->target))[0];
             sums[1] += coefficient * (*GVN_AT(far_ends, step->target))[1];
