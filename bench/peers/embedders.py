@@ -99,13 +99,13 @@ def ladders() -> Iterator[dict[str, Embedder]]:
             f"Cleora, {count} iterations{', whitened' * whiten}": partial(
                 cleora, iterations=count, whiten=whiten
             )
-            for count in (2, 4, 8, 16)
+            for count in (4, 16, 40)
         }
     for name in ("verse-neigh", "verse") if "VERSE" in os.environ else ():
         yield {
             f"{name}, {steps} steps at rate {rate}": partial(
                 verse, program=Path(os.environ["VERSE"], name), steps=steps, rate=rate
             )
-            for steps, rate in ((100, 0.05), (200, 0.05), (400, 0.025), (1000, 0.025), (2000, 0.01))
+            for steps, rate in ((200, 0.025), (1000, 0.025), (2500, 0.01))
         }
     yield {f"PecanPy, {walks} walks": partial(pecanpy, walks=walks) for walks in (2, 5, 10)}

@@ -23,7 +23,7 @@ INPUTS = [
     ("blogcatalog_edges.txt.gz", "normal", 0.955),
 ]
 FITTED_PAIRS = 50_000
-HOPELESS = 50  # A peer tries no further setting once it takes this many times as long.
+HOPELESS = 25  # A peer tries no further setting once it takes this many times as long.
 # A sample reads and writes its source, its positive, and an eighth of three negatives.
 BYTES_A_SAMPLE = 2 * (2 + 3 / 8) * 128 * 4
 

@@ -7,8 +7,8 @@
 
 #include <string.h>
 
-/* Rows start with a length of about 0.2. From much less, many epochs go to growing them. */
-#define START_WIDTH 0.7F
+/* Over the root of the dimension, so that rows of any dimension start equally long. */
+#define START_WIDTH 0.1F
 
 typedef struct embedder {
     gvn_embed_options options;

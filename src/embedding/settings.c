@@ -21,9 +21,9 @@ typedef struct recipe {
  * a small one it saves little, and blurs what tells neighbours apart. By preset: normal, fast,
  * slow.
  */
-static const recipe one_level[] = {{240, 0.1, 1, 0.2}, {80, 0.15, 1, 0.2}, {800, 0.05, 1, 0.3}};
+static const recipe one_level[] = {{300, 0.07, 1, 0.2}, {80, 0.15, 1, 0.2}, {1000, 0.03, 1, 0.3}};
 static const recipe several_levels[] = {
-    {200, 0.2, 0.7, 0.7}, {70, 0.25, 0.3, 0.55}, {700, 0.1, 1, 0.7}};
+    {200, 0.2, 0.7, 0.7}, {70, 0.25, 0.3, 0.55}, {700, 0.06, 1, 0.7}};
 /* The size that coarsening aims for, at about a third of the vertices from level to level. */
 static const double coarsest_size[] = {50000, 30000, 50000};
 
