@@ -185,7 +185,9 @@ static gvn_status score_file(invocation *call, work *self, int file) {
         call->part_begin = (file + (double)i / (double)steps) / call->operand_count;
         call->part_end = (file + (double)(i + 1) / (double)steps) / call->operand_count;
         const gvn_scores *scores;
-        TRY(blame_file(call, score_step(call, self, &step, &scores), path, timed ? i : -1));
+        gvn_status status = score_step(call, self, &step, &scores);
+        if (status != GVN_OK)
+            return blame_file(call, status, path, timed ? i : -1);
         TRY(keep_scores(call, self, scores));
     }
     return GVN_OK;

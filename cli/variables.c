@@ -51,7 +51,7 @@ static gvn_status read_json_names(invocation *call, const char *path, cJSON *lis
     fclose(file);
     free(text);
     const cJSON *names = cJSON_IsArray(root) ? root : cJSON_GetObjectItem(root, "variables");
-    bool valid = cJSON_IsArray(names);
+    bool valid = names && cJSON_IsArray(names);
     for (const cJSON *name = valid ? names->child : NULL; name && valid; name = name->next)
         if (cJSON_IsString(name))
             add_name(list, name->valuestring);

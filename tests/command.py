@@ -17,7 +17,17 @@ import unittest
 from pathlib import Path
 
 COMMAND = Path(os.environ["GRAVANE_COMMAND"]).resolve()
-COMMANDS = ["gram", "embed", "linkpred", "moments", "anomaly", "convert", "devices", "check", "demo"]
+COMMANDS = [
+    "gram",
+    "embed",
+    "linkpred",
+    "moments",
+    "anomaly",
+    "convert",
+    "devices",
+    "check",
+    "demo",
+]
 MOLECULES = """3
 water "β"
 O 0 0 0

@@ -82,7 +82,9 @@ class Anomaly(Case):
         options = ("--block", "16x16", "-o", "A.csv", "--plot", "A.svg", "--names", "names.txt")
         result = self.json("anomaly", "field.npy", *options)
         header, *rows = read_csv("A.csv")
-        self.assertEqual(header[:6], ["step", "block", "spatial", "temporal", "anomalous", "origin_0"])
+        self.assertEqual(
+            header[:6], ["step", "block", "spatial", "temporal", "anomalous", "origin_0"]
+        )
         self.assertEqual(len(rows), 3 * 6)
         flagged = [row[:2] + row[5:8] for row in rows if row[4] == "1"]
         self.assertEqual(flagged, [["2", "2", "16", "0", NAMES[1]]])
@@ -99,8 +101,19 @@ class Anomaly(Case):
         for number, step in enumerate(self.steps):
             save_npy(f"{number}.npy", (3, 40, 32), step[0::3] + step[1::3] + step[2::3])
             rows = zip(*[iter(array.array("f", step))] * 3)
-            Path(f"{number}.csv").write_text("a,b,c\n" + "".join(f"{a},{b},{c}\n" for a, b, c in rows))
-        self.call("anomaly", "0.npy", "1.npy", "2.npy", "--block=16x32", "--variables=first", "-o", "A.npy")
+            Path(f"{number}.csv").write_text(
+                "a,b,c\n" + "".join(f"{a},{b},{c}\n" for a, b, c in rows)
+            )
+        self.call(
+            "anomaly",
+            "0.npy",
+            "1.npy",
+            "2.npy",
+            "--block=16x32",
+            "--variables=first",
+            "-o",
+            "A.npy",
+        )
         self.assertEqual(load_npy("A.npy")[1], expected)
         tables = ("anomaly", "0.csv", "1.csv", "2.csv", "--block=512", "-o", "A.npy")
         self.call(*tables)

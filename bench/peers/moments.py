@@ -1,7 +1,7 @@
-"""Fourth moments in float64 and the detector's step: beside a BLAS on the CPU, and PyTorch on a GPU.
+"""Fourth moments in float64 and the detector's step, beside a BLAS, or on a GPU beside PyTorch.
 
-Gravane's time is that of the whole call for a cumulant. The peers of the tensors only make raw sums,
-of samples that are already centred and transposed, which is less work.
+Gravane's time is that of the whole call for a cumulant. The peers of the tensors only make raw
+sums, of samples that are already centred and transposed, which is less work.
 """
 
 from __future__ import annotations
@@ -23,6 +23,7 @@ from peers.harness import Array, Comparison, Library, Rate, Settings, measure
 
 CENTRAL, CUMULANT = 1, 2
 FUSED, GEMM = 1, 2
+PAIRINGS = ("ij,kl", "ik,jl", "il,jk")
 Routes = dict[str, Callable[[], Any]]
 
 
@@ -85,11 +86,23 @@ def moments_call(
     return lambda: library.call("gvn_moments", library.context, *arguments)
 
 
-def comparison(
-    settings: Settings, name: str, ours: Rate, peer: tuple[str, Rate], passed: bool, **notes: object
-) -> Comparison:
-    device, threads = settings.device, settings.threads
-    return Comparison(name, device, threads, "calls", ours, *peer, passed, notes)
+@dataclasses.dataclass(frozen=True)
+class Row:
+    """An input, of which every timed call takes in `samples`."""
+
+    settings: Settings
+    name: str
+    samples: int
+
+    def compare(
+        self, ours: Rate, peer: tuple[str, Rate], passed: bool, **notes: object
+    ) -> Comparison:
+        mine, theirs = (Rate(it.median * self.samples, it.spread) for it in (ours, peer[1]))
+        notes["milliseconds a call"] = f"{1e3 / ours.median:.4g} against {1e3 / peer[1].median:.4g}"
+        device, threads = self.settings.device, self.settings.threads
+        return Comparison(
+            self.name, device, threads, "samples", mine, peer[0], theirs, passed, notes
+        )
 
 
 def compare_table(settings: Settings, name: str, shape: tuple[int, int]) -> Iterator[Comparison]:
@@ -106,12 +119,12 @@ def compare_table(settings: Settings, name: str, shape: tuple[int, int]) -> Iter
     )
     x, pairs = np.ascontiguousarray(samples.T), blas_moments.Pairs(variables)
     covariance = x @ x.T / count
-    gaussian = sum(np.einsum(f"{p}->ijkl", covariance, covariance) for p in PAIRINGS)
+    gaussian: Any = sum(np.einsum(f"{p}->ijkl", covariance, covariance) for p in PAIRINGS)
     unique = gaussian[pairs.first, pairs.second][:, pairs.first, pairs.second]
     parts = np.array_split(x, settings.threads, axis=1)
     share = count * len(packed) * ours.median / fma_peak(settings.threads)
     notes = {
-        "milliseconds": f"{1e3 / ours.median:.3f} fused, {1e3 / by_gemm.median:.3f} through GEMM",
+        "milliseconds through GEMM": f"{1e3 / by_gemm.median:.4g}",
         "FMA peak": f"{share:.0%} of {2e-9 * fma_peak(settings.threads):.0f} GFLOP/s",
         "BLAS": threads.describe(),
     }
@@ -126,12 +139,14 @@ def compare_table(settings: Settings, name: str, shape: tuple[int, int]) -> Iter
                 )
             peer = fastest(routes, settings.repeats)
             passed = agree(packed, pairs.packed(routes[peer[0]]() / count - unique))
-            yield comparison(settings, name, ours, peer, passed, **notes)
+            yield Row(settings, name, count).compare(ours, peer, passed, **notes)
             notes = {}
         kept: dict[str, Any] = {}
         rate = timed(lambda: kept.update(sums=blas_moments.khatri_rao_dgemm(x)), settings.repeats)
     passed = agree(full, kept["sums"].reshape(full.shape) / count - gaussian)
-    yield comparison(settings, f"{name}, full", ours_full, ("Khatri-Rao + dgemm", rate), passed)
+    yield Row(settings, f"{name}, full", count).compare(
+        ours_full, ("Khatri-Rao + dgemm", rate), passed
+    )
 
 
 def compare_detector(settings: Settings, name: str, shape: tuple[int, int]) -> Iterator[Comparison]:
@@ -160,8 +175,7 @@ def compare_detector(settings: Settings, name: str, shape: tuple[int, int]) -> I
     found = np.ctypeslib.as_array(scores.contents.blocks, (16, 10))[:, [3, 6]]
     passed = bool(np.abs(found - theirs()).max() <= 1e-4)
     library.library.gvn_detector_release(detector)
-    peer_rate = ("NumPy", rates[1])
-    yield comparison(settings, name, rates[0], peer_rate, passed, ms=f"{1e3 / rates[0].median:.2f}")
+    yield Row(settings, name, 16 * side**2).compare(rates[0], ("NumPy", rates[1]), passed)
 
 
 def on_device(library: Library, values: Any) -> Array:
@@ -182,7 +196,9 @@ def compare_blocks(settings: Settings, name: str, shape: tuple[int, int]) -> Ite
     library, samples = Library(settings), make_samples(blocks, count, variables)
     packed = np.empty((blocks, math.comb(variables + 3, 4)))
     source, tensor = on_device(library, samples), on_device(library, packed)
-    peer = torch_moments.Batched(np.ascontiguousarray(samples.swapaxes(1, 2)), "cuda" if gpu else "cpu")
+    peer = torch_moments.Batched(
+        np.ascontiguousarray(samples.swapaxes(1, 2)), "cuda" if gpu else "cpu"
+    )
 
     def ours(kind: int, route: int) -> None:
         moments_call(library, source, tensor, kind, route)()
@@ -194,22 +210,23 @@ def compare_blocks(settings: Settings, name: str, shape: tuple[int, int]) -> Ite
 
     rates = {}
     passed = True
-    # CLBlast's first product takes minutes to build on a CPU's OpenCL.
+    # CLBlast is slow to build on a CPU's OpenCL, where its time says nothing.
     for route in (FUSED, GEMM) if gpu else (FUSED,):
         ours(CENTRAL, route)
         place = (ctypes.c_void_p(tensor.buffer), ctypes.c_size_t(0))
         library.call("gvn_buffer_read", *place, packed.ctypes, ctypes.c_size_t(packed.nbytes))
-        passed &= all(agree(packed, each().cpu().numpy() / count) for each in peer.routes().values())
+        passed &= all(
+            agree(packed, each().cpu().numpy() / count) for each in peer.routes().values()
+        )
         rates[route] = timed(functools.partial(ours, CUMULANT, route), settings.repeats)
     routes: Routes = {key: functools.partial(theirs, each) for key, each in peer.routes().items()}
-    notes = {"calls a second through GEMM": rates[GEMM]} if gpu else {}
+    notes = {"milliseconds through GEMM": f"{1e3 / rates[GEMM].median:.4g}"} if gpu else {}
     name = f"{blocks} blocks of {count:,} x {variables}"
-    yield comparison(
-        settings, name, rates[FUSED], fastest(routes, settings.repeats), passed, **notes
+    yield Row(settings, name, blocks * count).compare(
+        rates[FUSED], fastest(routes, settings.repeats), passed, **notes
     )
 
 
-PAIRINGS = ("ij,kl", "ik,jl", "il,jk")
 ON_THE_CPU = [
     ("3,136 x 28", compare_table, (3136, 28)),
     ("100,000 x 48", compare_table, (100_000, 48)),

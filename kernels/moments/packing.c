@@ -102,8 +102,8 @@ void gvn_store_tensors(const gvn_packing *packing, const double *tensors, int64_
                        int64_t first, int64_t count, const gvn_array *output, int threads) {
     bool packed = output->rank == 2;
     int64_t parts = packed ? gvn_divide_up(packing->entries, RUN_ENTRIES) : packing->variables;
-    threads = count * packing->entries * (packed ? 1 : 8) > ENTRIES_FOR_THREADS ? threads : 1;
-#pragma omp parallel for schedule(static, 1) num_threads(threads)
+#pragma omp parallel for schedule(static, 1)                                                       \
+    num_threads(threads) if (count * packing->entries > ENTRIES_FOR_THREADS)
     for (int64_t task = 0; task < count * parts; task++) {
         const double *tensor = tensors + task / parts * pitch;
         int64_t start = (first + task / parts) * output->strides[0], part = task % parts;

@@ -60,6 +60,9 @@ gvn_status gvn_text_table_open(gvn_reader *reader, gvn_first_row first_row, gvn_
 gvn_status gvn_text_table_next(gvn_reader *reader, int64_t count, gvn_array *piece,
                                gvn_error *error);
 
+/* Like gvn_source_data_line, except that a spreadsheet's failed formula, as #N/A, is no comment. */
+gvn_status gvn_text_table_line(gvn_source *source, gvn_span *line, gvn_error *error);
+
 /* A field as a string in the arena, with its doubled quotes made single; NULL on failure. */
 char *gvn_field_copy(gvn_span field, gvn_arena *arena);
 

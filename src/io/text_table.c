@@ -4,12 +4,29 @@
 #include <stdio.h>
 #include <string.h>
 
+static bool starts_with_failure(gvn_span line) {
+    static const char *const failures[] = {"#N/A",  "#DIV/0!", "#VALUE!", "#REF!",
+                                           "#NUM!", "#NAME?",  "#NULL!"};
+    for (size_t i = 0; i < GVN_COUNT_OF(failures); i++)
+        if (gvn_span_length(line) >= strlen(failures[i]) &&
+            memcmp(line.begin, failures[i], strlen(failures[i])) == 0)
+            return true;
+    return false;
+}
+
+gvn_status gvn_text_table_line(gvn_source *source, gvn_span *line, gvn_error *error) {
+    do
+        GVN_TRY(gvn_source_line(source, line, error));
+    while (line->begin && !gvn_line_has_data(*line) && !starts_with_failure(*line));
+    return GVN_OK;
+}
+
 static gvn_status take_line(gvn_text_table *table, gvn_table_line *line, gvn_error *error) {
     if (table->next < table->ahead_count) {
         *line = table->ahead[table->next++];
         return GVN_OK;
     }
-    GVN_TRY(gvn_source_data_line(&table->source, &line->text, error));
+    GVN_TRY(gvn_text_table_line(&table->source, &line->text, error));
     line->number = table->source.line;
     return GVN_OK;
 }

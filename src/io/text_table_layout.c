@@ -17,6 +17,21 @@ typedef enum cell_kind {
     CELL_KINDS
 } cell_kind;
 
+/* Such as 1,200.5 or 1 200,5. It is refused, since as text its column would be left out. */
+static bool has_thousands_marks(gvn_span field) {
+    bool grouped = false, marked = false;
+    int digits = 0;
+    for (const char *at = field.begin; at < field.end; at++) {
+        bool digit = *at >= '0' && *at <= '9';
+        if (!digit && !strchr(",.' \xC2\xA0\xE2\x80\xAF", *at))
+            return false;
+        grouped |= !digit && marked && digits == 3;
+        marked |= !digit;
+        digits = digit ? digits + 1 : 0;
+    }
+    return grouped || (marked && digits == 3);
+}
+
 static cell_kind kind_of(gvn_span field, char separator) {
     static const char *const gaps[] = {"",     "-",    "?",   "na",       "n/a", "#n/a",
                                        "null", "none", "nan", "infinity", "inf"};
@@ -28,7 +43,7 @@ static cell_kind kind_of(gvn_span field, char separator) {
     for (size_t i = 0; i < GVN_COUNT_OF(gaps); i++)
         if (gvn_span_is(field, gaps[i]))
             return CELL_GAP;
-    return overflows ? CELL_GAP : CELL_WORD;
+    return overflows || has_thousands_marks(field) ? CELL_GAP : CELL_WORD;
 }
 
 typedef struct census {
@@ -49,7 +64,7 @@ static gvn_status read_ahead(gvn_reader *reader, gvn_error *error) {
         return GVN_OUT_OF_MEMORY(error);
     while (table->ahead_count < LINES_AHEAD) {
         gvn_span line;
-        GVN_TRY(gvn_source_data_line(&table->source, &line, error));
+        GVN_TRY(gvn_text_table_line(&table->source, &line, error));
         if (!line.begin)
             break;
         size_t length = gvn_span_length(line);

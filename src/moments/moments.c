@@ -45,7 +45,9 @@ gvn_status gvn_moments(gvn_context *context, const gvn_array *samples,
                        gvn_error *error) {
     task self;
     GVN_TRY(gvn_moments_options_read(options, &self.options, error));
-    bool batched = samples && samples->rank == 3;
+    if (!samples)
+        return GVN_FAIL(error, GVN_ERROR_ARGUMENT, "the array of samples is missing");
+    bool batched = samples->rank == 3;
     GVN_TRY(gvn_real_array_check(samples, "the array of samples", 2 + batched, NULL, false, error));
     int order = self.options.order;
     int64_t blocks = batched ? samples->shape[0] : -1, variables = samples->shape[1 + batched];

@@ -150,6 +150,8 @@ static held centre(const gvn_array *samples, bool raw) {
 
 void assert_tensor(const gvn_array *samples, const gvn_moments_options *options,
                    const gvn_array *tensor) {
+    if (samples->shape[1] < 1)
+        TEST_FAIL("the samples have no variable");
     held centred = centre(samples, options->kind == GVN_MOMENT_RAW);
     table x = {centred.array.data, samples->shape[0], samples->shape[1]};
     double largest = 0, worst = 0;
