@@ -9,7 +9,7 @@
 #define gvn_evaluate GVN_VARIANT_OF(gvn_evaluate)
 
 /* Vectors in a strip. */
-#define GVN_STRIP 32
+#define GVN_STRIP 64
 
 typedef struct gvn_evaluator {
     const gvn_expression *expression;

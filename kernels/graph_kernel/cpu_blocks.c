@@ -133,10 +133,14 @@ bool gvn_pack_row_edges(gvn_rows *rows, const gvn_base_kernel *kernel) {
     int32_t *next;
     if (!GVN_NEW(&rows->arena, list->edges, most) || !GVN_NEW(&rows->arena, list->pairings, most) ||
         !GVN_NEW(&rows->arena, list->steps, walk->arc_count) ||
+        !GVN_NEW(&rows->arena, list->inverse_degrees, walk->node_count) ||
         !GVN_NEW(&rows->arena, next, walk->node_count))
         return false;
     list_edges(rows, kernel);
-    memcpy(next, walk->arc_offsets, (size_t)walk->node_count * sizeof *next);
+    for (int32_t node = 0; node < walk->node_count; node++) {
+        next[node] = walk->arc_offsets[node];
+        list->inverse_degrees[node] = 1 / walk->degrees[node];
+    }
     for (int32_t index = 0; index < list->count; index++) {
         const int32_t *ends = list->edges[index].ends;
         for (int side = ends[0] == ends[1]; side < 2; side++)

@@ -51,8 +51,9 @@ static gvn_cursor prepare(gvn_solver *solver, int32_t index, gvn_stretch *near, 
                                  &block->occupied, coefficients);
     if (failed >= 0)
         gvn_note_failure(solver, GVN_EDGE_KERNEL_OUT_OF_RANGE, block->ends[0][failed % GVN_LANES]);
+    const gvn_row_edge *edges = list->edges + span.first;
     for (int32_t edge = 0; edge < span.count; edge++)
-        coefficients[edge] *= list->edges[span.first + edge].weight;
+        coefficients[edge] *= edges[edge].weight;
     return (gvn_cursor){coefficients + span.count, cursor.spans + 1};
 }
 
@@ -115,7 +116,11 @@ void gvn_apply_blocks(gvn_solver *solver, const gvn_chunk *source) {
                                   cursor.spans + 1};
     }
     /* An edge has one weight for both its arcs, which the degrees turn into probabilities. */
-    for (int32_t row = 0; row < walk->node_count; row++)
-        for (int half = 0; half < 2; half++)
-            solver->partial[row][half] *= 1 / walk->degrees[row];
+    gvn_chunk *partial = solver->partial;
+    const float *inverses = solver->rows->edges.inverse_degrees;
+    for (int32_t row = 0; row < walk->node_count; row++) {
+        const float inverse = inverses[row];
+        partial[row][0] *= inverse;
+        partial[row][1] *= inverse;
+    }
 }

@@ -72,6 +72,7 @@ typedef struct gvn_row_edges {
     gvn_row_edge *edges;
     gvn_pairing *pairings;
     gvn_step *steps;
+    float *inverse_degrees;
     int32_t count;
 } gvn_row_edges;
 

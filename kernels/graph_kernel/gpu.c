@@ -209,7 +209,7 @@ static gvn_status launch(const plan *self, int index, queue work, const gvn_memo
                                 .iteration_limit = settings->iteration_limit,
                                 .check_edges = !settings->edge.bounded,
                                 .may_be_stiff = gvn_may_be_stiff(settings),
-                                .tolerance = settings->tolerance,
+                                .squared_goal = settings->squared_goal,
                                 .leak = (float)(settings->stop * (2 - settings->stop))};
     int64_t groups = GVN_MIN(resident_groups(self, size), work.ticket_count);
     if (arguments.group_floats > 0)

@@ -97,7 +97,7 @@ FUNCTION bool iterate(team_state team, pair_state *pair, const gram_arguments *a
         pair->direction[index] = pair->OWN(residual);
     }
     norms left = measure_residual(team, pair);
-    *goal = *goal < 0.0f ? left.plain * arguments->tolerance * arguments->tolerance : *goal;
+    *goal = *goal < 0.0f ? left.plain * arguments->squared_goal : *goal;
     for (int count = 0; left.plain > *goal && count < arguments->iteration_limit; count++)
         left = take_step(team, pair, left);
     FOR_OWN(pair) {

@@ -84,7 +84,7 @@ typedef struct gram_arguments {
     int32_t ticket_count, segment_count;
     int32_t lmin, iteration_limit;
     int32_t check_edges, may_be_stiff;
-    float tolerance;
+    float squared_goal;
     float leak; /* 1 - (1 - q)^2. */
 } gram_arguments;
 

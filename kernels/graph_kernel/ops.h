@@ -55,7 +55,7 @@ typedef struct gvn_base_kernel {
 typedef struct gvn_graph_kernel {
     gvn_base_kernel node, edge;
     double stop;
-    float tolerance;
+    float squared_goal; /* For the squared residual, relative to the first. */
     int lmin;
     int iteration_limit; /* Of products with N, in one solve. */
 } gvn_graph_kernel;

@@ -49,7 +49,12 @@ static gvn_status check(const gvn_graph_kernel_options *options, gvn_error *erro
  * lmin = 1, graphs that are little alike have nothing but such small terms.
  */
 static double negligible_share(const gvn_graph_kernel_options *options) {
-    return options->lmin ? 1e-24 : options->tolerance * fmin(0.25, 5 * options->stop);
+    return options->lmin ? 1e-24 : options->tolerance * fmin(1, 5 * options->stop);
+}
+
+/* Solvers end by adding the residual to x, which leaves N times it, and N is at most (1 - q)^2. */
+static float squared_goal(const gvn_graph_kernel_options *options) {
+    return (float)pow(fmin(options->tolerance / pow(1 - options->stop, 2), 1), 2);
 }
 
 /* Even the plainest iteration shrinks the residual by (1 - q)^2 with each product. */
@@ -82,7 +87,7 @@ gvn_status gvn_settle_options(const gvn_graph_kernel_options *options, const gvn
     }
     double negligible = negligible_share(&ours);
     *settings = (gvn_gram_settings){.kernel = {.stop = ours.stop,
-                                               .tolerance = (float)ours.tolerance,
+                                               .squared_goal = squared_goal(&ours),
                                                .lmin = ours.lmin,
                                                .iteration_limit = iteration_limit(&ours)},
                                     .recipe = {&settings->kernel, .negligible = negligible},
