@@ -5,9 +5,12 @@
 #include "src/io/formats.h"
 #include "src/io/xyz_comment.h"
 
+#include <math.h>
+
 typedef struct atom {
     double element;
     double position[3];
+    bool more_numbers; /* Than the layout has. */
 } atom;
 
 typedef struct reader {
@@ -68,7 +71,21 @@ static gvn_status read_atom(const gvn_source *source, gvn_row row, const gvn_xyz
             return GVN_FAIL_HERE(error, source, "the %c coordinate '%.*s' is not a finite number",
                                  "xyz"[axis], GVN_EXCERPT(field));
     }
+    gvn_span next;
+    target->more_numbers =
+        gvn_take_field(&row, &next) && gvn_field_number(next, row.separator, &(double){0});
     return GVN_OK;
+}
+
+/* Whether every line starts with a symbol and its atomic number, or with an index and one. */
+static bool has_atomic_numbers_for_x(const atom *atoms, int64_t count) {
+    for (int64_t index = 0; index < count; index++) {
+        double element = atoms[index].element, x = atoms[index].position[0];
+        bool indexed = element == (double)(index + 1) && x >= 1 && x == floor(x);
+        if (!atoms[index].more_numbers || !(x == element || indexed))
+            return false;
+    }
+    return count > 1;
 }
 
 static gvn_status read_atoms(reader *self, const gvn_xyz_comment *layout, int64_t count,
@@ -109,6 +126,10 @@ static gvn_status read_frame(reader *self, int64_t count, gvn_graphs *graphs, gv
     if (self->id.failed)
         return GVN_OUT_OF_MEMORY(error);
     GVN_TRY(read_atoms(self, &comment, count, count_line, error));
+    if (has_atomic_numbers_for_x(self->atoms, count))
+        return GVN_FAIL_AT(error, self->source.path, count_line,
+                           "this frame has atomic numbers where x belongs; name its columns on the "
+                           "comment line, as in Properties=name:S:1:Z:I:1:pos:R:3");
 
     gvn_array elements = gvn_vector(&self->atoms->element, GVN_FLOAT64, count);
     gvn_array positions = gvn_matrix(self->atoms->position, GVN_FLOAT64, count, 3);

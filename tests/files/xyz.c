@@ -76,6 +76,8 @@ static void names_the_line_and_the_cause(void **state) {
         {"1\n\nC 0 0", "line 3: expected the 4 columns"},
         {"1\n\nXx 0 0 0\n", "line 3: 'Xx' is no element"},
         {"1\n\n104 0 0 0\n", "'104' is no element"},
+        {"2\n\nC 6.0 0 0 0\nO 8.0 0 0 1.1\n", "line 1: this frame has atomic numbers where x"},
+        {"2\n\n1 6 0 0 0\n2 8 0 0 1.1\n", "line 1: this frame has atomic numbers where x"},
         {"1\n\nC 0 nan 0\n", "line 3: the y coordinate 'nan'"},
         {"1\n\nC 0 0 1.0.0\n", "the z coordinate '1.0.0'"},
         {"2\nLattice=\"9 0 0 0 9 0 0 0 9\"\n" ATOMS, "line 2: the structure is periodic"},
