@@ -50,7 +50,9 @@ static int64_t take(int64_t *used, int64_t count) {
 static gram_graph place_graph(const gvn_graph_kernel *kernel, const gvn_walk *walk,
                               int64_t tile_count, int64_t *used) {
     const int64_t nodes = walk->node_count, words = kernel->edge.expression.item_words;
-    gram_graph graph = {.node_count = walk->node_count, .least_degree = walk->least_degree};
+    gram_graph graph = {.node_count = walk->node_count,
+                        .least_degree = walk->least_degree,
+                        .most_arcs = walk->most_arcs};
     graph.nodes = take(used, nodes * (NODE_ITEM + kernel->node.expression.item_words));
     if (tile_count < 0) {
         graph.item_count = walk->edge_kind_count;

@@ -97,7 +97,7 @@ FUNCTION bool iterate(team_state team, pair_state *pair, const gram_arguments *a
         pair->direction[index] = pair->OWN(residual);
     }
     norms left = measure_residual(team, pair);
-    *goal = *goal < 0.0f ? left.plain * arguments->squared_goal : *goal;
+    *goal = *goal < 0.0f ? left.plain * arguments->squared_goal / pair->hub_factor : *goal;
     for (int count = 0; left.plain > *goal && count < arguments->iteration_limit; count++)
         left = take_step(team, pair, left);
     FOR_OWN(pair) {
@@ -107,23 +107,22 @@ FUNCTION bool iterate(team_state team, pair_state *pair, const gram_arguments *a
     return left.plain <= *goal;
 }
 
-/* K for the x in `direction`. A lane may have thousands of terms, so its sum is compensated. */
+/* K for the x in `direction`. */
 FUNCTION float total(team_state team, const pair_state *pair, bool *stiff) {
-    float sum = 0.0f, lost = 0.0f, largest = 0.0f;
+    long_sum sum = {0.0f, 0.0f};
+    float largest = 0.0f;
     for (int column = own_column(); column < pair->column_count; column += TILE) {
         float start = bits_to_float(node_at(pair->column_nodes, column)[NODE_START]);
         FOR_OWN_ROWS(pair) {
             float value = pair->direction[unknown_at(pair, row, column / TILE, own_column())];
-            float part =
-                value * start * bits_to_float(node_at(pair->row_nodes, row)[NODE_START]) + lost;
-            float next = sum + part;
-            lost = part - (next - sum);
-            sum = next;
+            add_term(&sum,
+                     value * start * bits_to_float(node_at(pair->row_nodes, row)[NODE_START]));
             largest = fmaxf(largest, value);
         }
     }
-    *stiff = group_sum_float(team, largest > GVN_STIFF_VALUE ? 1.0f : 0.0f) > 0.0f;
-    return group_sum_float(team, sum);
+    *stiff =
+        group_sum_float(team, largest * pair->hub_factor > GVN_STIFF_VALUE ? 1.0f : 0.0f) > 0.0f;
+    return group_sum_float(team, sum.value);
 }
 
 /* Adds the x in `direction` to those of earlier rounds, and finds their residual by rules.h. */
@@ -133,10 +132,15 @@ FUNCTION void find_exact_residual(pair_state *pair, const gram_arguments *argume
         float earlier =
             first ? (float)arguments->lmin * pair->OWN(similarity) : pair->settled[index];
         pair->direction[index] = pair->settled[index] = earlier + pair->direction[index];
-        pair->partial[index] = pair->OWN(similarity);
+        pair->partial[index] = 0.0f;
     }
     group_barrier();
     apply_tiles(pair, 0, DIFFERENCES, pair->product);
+    group_barrier();
+    FOR_OWN(pair) {
+        pair->partial[index] = pair->OWN(similarity);
+    }
+    group_barrier();
     for (int column = own_column(); column < pair->column_count; column += TILE)
         FOR_OWN_ROWS(pair) {
             int index = unknown_at(pair, row, column / TILE, own_column());
@@ -195,6 +199,7 @@ FUNCTION void enter_pair(pair_state *pair, words_pointer words, GLOBAL const gra
     pair->tile_rows = (pair->column_count + TILE - 1) / TILE;
     pair->unknown_count = pair->row_count * pair->tile_rows * TILE;
     pair->conjugate = rows->least_degree * columns->least_degree >= GVN_LEAST_DEGREES;
+    pair->hub_factor = GVN_HUB_FACTOR(rows->most_arcs + columns->most_arcs);
 }
 
 FUNCTION gram_segment find_segment(GLOBAL const gram_segment *segments, int count, int ticket) {

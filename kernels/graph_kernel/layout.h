@@ -54,6 +54,7 @@ typedef struct gram_graph {
     int64_t items; /* Row graphs: the item of each kind of edge. Column graphs: entries. */
     int32_t node_count, item_count;
     float least_degree;
+    int32_t most_arcs;
     int32_t factored; /* A row graph with so few kinds that each is worth a product of its own. */
 } gram_graph;
 

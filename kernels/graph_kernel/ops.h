@@ -30,6 +30,7 @@ typedef struct gvn_arc {
  */
 typedef struct gvn_walk {
     int32_t node_count, arc_count;
+    int32_t most_arcs; /* At one node. */
     int32_t node_kind_count, edge_kind_count;
     int32_t *arc_offsets;
     gvn_arc *arcs;
@@ -58,11 +59,13 @@ typedef struct gvn_graph_kernel {
     float squared_goal; /* For the squared residual, relative to the first. */
     int lmin;
     int iteration_limit; /* Of products with N, in one solve. */
+    int32_t most_arcs;   /* At one node of any walk. */
 } gvn_graph_kernel;
 
 /* Whether a pair can be stiff: x never passes 1 / (q (2 - q)). */
 static inline bool gvn_may_be_stiff(const gvn_graph_kernel *kernel) {
-    return kernel->stop * (2 - kernel->stop) * GVN_STIFF_VALUE < 1;
+    return kernel->stop * (2 - kernel->stop) * GVN_STIFF_VALUE <
+           GVN_HUB_FACTOR(2 * kernel->most_arcs);
 }
 
 static inline float gvn_item_key(const gvn_base_kernel *kernel, const uint32_t *items,

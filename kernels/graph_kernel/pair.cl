@@ -37,6 +37,7 @@ typedef struct pair_state {
     int tile_rows, unknown_count;
     int lane; /* group_lane(), which an OUTLINED function may not ask for. */
     bool factored, conjugate;
+    float hub_factor;
     float edge_constants[EDGE_CONSTANTS];
     SHARED float *direction, *product, *partial;
     GLOBAL float *settled;
@@ -45,6 +46,17 @@ typedef struct pair_state {
     OWN_VECTOR(similarity);
     OWN_VECTOR(weight);
 } pair_state;
+
+/* Kahan's sum, for those that may have thousands of terms. */
+typedef struct long_sum {
+    float value, lost;
+} long_sum;
+
+FUNCTION void add_term(long_sum *sum, float term) {
+    float part = term + sum->lost, next = sum->value + part;
+    sum->lost = part - (next - sum->value);
+    sum->value = next;
+}
 
 FUNCTION int unknown_at(const pair_state *pair, int row, int tile_column, int column) {
     return (tile_column * pair->row_count + row) * TILE + column;

@@ -10,7 +10,7 @@
 enum {
     BY_ARCS,     /* Every arc against every entry. */
     BY_KIND,     /* The entries alone, with the edge kernel of one kind in their probabilities. */
-    DIFFERENCES, /* As BY_ARCS, for the residual of rules.h. */
+    DIFFERENCES, /* As BY_ARCS, for the residual of rules.h; `partial` has what sums lost. */
 };
 
 typedef struct strip {
@@ -108,9 +108,8 @@ FUNCTION float apply_strip(const pair_state *pair, const strip *entries, int row
     return sum;
 }
 
-FUNCTION float apply_arcs(const pair_state *pair, const strip *entries, int row, float here,
-                          bool dense, int mode) {
-    float sum = 0.0f;
+FUNCTION void apply_arcs(const pair_state *pair, const strip *entries, int row, float here,
+                         bool dense, int mode, long_sum *sum) {
     int end = (int)pair->arc_offsets[row + 1];
     for (int index = (int)pair->arc_offsets[row]; index < end; index++) {
         words_pointer words = pair->arcs + (int64_t)index * ARC_WORDS(EDGE_WORDS);
@@ -121,10 +120,13 @@ FUNCTION float apply_arcs(const pair_state *pair, const strip *entries, int row,
 #else
         edge_item item = load_item(words + ARC_ITEM);
 #endif
-        sum +=
+        float part =
             bits_to_float(arc.y) * apply_strip(pair, entries, (int)arc.x, &item, here, dense, mode);
+        if (mode == DIFFERENCES)
+            add_term(sum, part);
+        else
+            sum->value += part;
     }
-    return sum;
 }
 
 FUNCTION void sweep(const pair_state *pair, strip *entries, int tile_row, int kind, bool dense,
@@ -137,10 +139,18 @@ FUNCTION void sweep(const pair_state *pair, strip *entries, int tile_row, int ki
     }
     FOR_OWN_ROWS(pair) {
         int index = unknown_at(pair, row, tile_row, own_column());
-        float here = mode == DIFFERENCES ? pair->direction[index] : 0.0f;
-        target[index] += mode == BY_KIND
-                             ? apply_strip(pair, entries, row, entries->items, here, dense, mode)
-                             : apply_arcs(pair, entries, row, here, dense, mode);
+        if (mode == BY_KIND) {
+            target[index] += apply_strip(pair, entries, row, entries->items, 0.0f, dense, mode);
+        } else if (mode == BY_ARCS) {
+            long_sum sum = {0.0f, 0.0f};
+            apply_arcs(pair, entries, row, 0.0f, dense, mode, &sum);
+            target[index] += sum.value;
+        } else {
+            long_sum sum = {target[index], pair->partial[index]};
+            apply_arcs(pair, entries, row, pair->direction[index], dense, mode, &sum);
+            target[index] = sum.value;
+            pair->partial[index] = sum.lost;
+        }
     }
 }
 

@@ -21,8 +21,16 @@
 #define GVN_LEAST_DEGREES 1e-8F
 
 /*
+ * `arcs` adds up the most at one node of each graph. A hub's sum rounds once for each of them, and
+ * its residual reaches as many other unknowns. So this factor divides the goal for the squared
+ * residual, and multiplies the largest x below.
+ */
+#define GVN_HUB_FACTOR(arcs) ((arcs) > 40 ? (float)(arcs) / 40.0F : 1.0F)
+
+/*
  * The largest x is also the factor by which the rounding of P grows. A pair that passes this is
- * stiff, and is refined with residuals in which P multiplies only differences:
+ * stiff, and is refined with residuals whose sums keep their digits, and in which P multiplies only
+ * differences:
  *
  *     r[a] = V[a] - (1 - V[a] (1 - q)^2) x[a] + V[a] sum over b of P P' (E x[b] - x[a])
  *

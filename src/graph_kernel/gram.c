@@ -33,9 +33,12 @@ static gvn_status prepare_set(request *self, int set, gvn_error *error) {
                              &self->walks[set], error));
     if (!GVN_NEW(&self->arena, self->factors[set], graphs->count))
         return GVN_OUT_OF_MEMORY(error);
-    for (int64_t graph = 0; graph < graphs->count; graph++)
-        self->factors[set][graph] =
-            self->settings.normalize ? 1 : self->walks[set].walks[graph].start_scale;
+    gvn_graph_kernel *kernel = &self->settings.kernel;
+    for (int64_t graph = 0; graph < graphs->count; graph++) {
+        const gvn_walk *walk = &self->walks[set].walks[graph];
+        self->factors[set][graph] = self->settings.normalize ? 1 : walk->start_scale;
+        kernel->most_arcs = GVN_MAX(kernel->most_arcs, walk->most_arcs);
+    }
     return GVN_OK;
 }
 

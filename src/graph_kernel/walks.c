@@ -182,6 +182,8 @@ static bool finish_arcs(builder *self) {
         walk->arc_offsets[edge->ends[1]] += edge->ends[0] != edge->ends[1];
     }
     for (int32_t node = 0; node < walk->node_count; node++)
+        walk->most_arcs = GVN_MAX(walk->most_arcs, walk->arc_offsets[node]);
+    for (int32_t node = 0; node < walk->node_count; node++)
         walk->arc_offsets[node + 1] += walk->arc_offsets[node];
     walk->arc_count = walk->arc_offsets[walk->node_count];
     if (!GVN_NEW(self->arena, walk->arcs, walk->arc_count))
