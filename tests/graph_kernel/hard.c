@@ -31,10 +31,11 @@ static void long_walks_keep_their_digits(void **state) {
         kernel_trial trial = {by_label, by_label, stop, index % 2};
         gvn_graph_kernel_options options = trial_options(&trial);
         double *values = compute_gram(*state, graphs, NULL, &options);
-        for (int pair = 0; pair < 9; pair++)
-            ASSERT_CLOSE(values[pair],
-                         sizes[pair / 3] * sizes[pair % 3] * (1 / (stop * (2 - stop)) - trial.lmin),
-                         ACCURACY / 5);
+        for (int row = 0; row < 3; row++)
+            for (int column = 0; column < 3; column++)
+                ASSERT_CLOSE(values[3 * row + column],
+                             sizes[row] * sizes[column] * (1 / (stop * (2 - stop)) - trial.lmin),
+                             ACCURACY / 5);
         free(values);
     }
     gvn_graphs_release(graphs);
