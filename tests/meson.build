@@ -3,6 +3,7 @@
 #   depends, args, env              what it needs to run: targets, arguments, a dictionary
 #   kernels: true                   it builds kernels: the full run also has it under Oclgrind,
 #                                   and compiles each of its kernels for NVIDIA and AMD
+#   on_gpus: true                   without those extra runs, bench/gpu-check still has it
 #   slow: true                      left out of the daily run; `meson test --setup full` has it
 subdir('simulator')
 subdir('support')
@@ -61,6 +62,7 @@ suites += {'embedding/update': {'dependencies': cases, 'kernels': true}}
 # Moments and the detector.
 with_definitions = {'sources': 'moments/reference.c', 'dependencies': cases}
 suites += {'moments/tensors': with_definitions + {'kernels': true}}
+with_definitions += {'on_gpus': true}
 suites += {'moments/calls': with_definitions}
 suites += {'moments/detector': with_definitions + {'args': files('moments/state_version_1.bin')}}
 suites += {'files/tables': {'sources': 'files/scratch.c'}}
@@ -114,7 +116,7 @@ foreach name, settings : suites
   )
   arguments = settings.get('args', [])
   pace = settings.get('slow', false) ? 'slow' : 'daily'
-  runs = [{'suite': pace}]
+  runs = [{'suite': settings.get('on_gpus', false) ? [pace, 'kernels'] : pace}]
   if settings.get('kernels', false)
     runs = [{'suite': [pace, 'kernels']}]
     runs += {

@@ -273,12 +273,18 @@ static void check_ignition(gvn_context *context, const gvn_array *arrays, double
     gvn_detector_release(detector);
 }
 
-/* OpenCL on a CPU takes seconds for each step of it. */
+static void check_ignition_on(const char *device, const gvn_array *arrays) {
+    gvn_context *context = test_open(device, NULL);
+    gvn_device_info info = test_device_info(context);
+    /* OpenCL on a CPU would take a minute. */
+    if (info.kind != GVN_DEVICE_CPU || strcmp(device, "cpu") == 0) {
+        check_ignition(context, arrays, 0);
+        check_ignition(context, arrays, 1e-12);
+    }
+    gvn_context_close(context);
+}
+
 static void the_ignition_field(void **state) {
-    gvn_device_info device = test_device_info(*state);
-    bool emulated = device.kind == GVN_DEVICE_CPU && strncmp(device.name, "cpu", 3) != 0;
-    if (emulated)
-        return;
     const char *names[] = {"data/fields/ignition_ch4.npy", "expected/moments/ignition_spatial.npy",
                            "expected/moments/ignition_temporal.npy",
                            "expected/moments/ignition_metric.npy"};
@@ -286,8 +292,9 @@ static void the_ignition_field(void **state) {
     gvn_array arrays[4];
     for (int i = 0; i < 4; i++)
         arrays[i] = read_shared(names[i], &readers[i]);
-    check_ignition(*state, arrays, 0);
-    check_ignition(*state, arrays, 1e-12);
+    check_ignition_on("cpu", arrays);
+    for (const char *const *device = test_devices(TEST_DRIVERS); *device; device++)
+        check_ignition_on(*device, arrays);
     for (int i = 0; i < 4; i++)
         gvn_reader_close(readers[i]);
 }
@@ -302,7 +309,8 @@ int main(int count, char **arguments) {
         cmocka_unit_test(a_restored_detector_goes_on),
         cmocka_unit_test(the_state_of_version_1_still_opens),
         cmocka_unit_test(floors_are_set_and_kept),
-        cmocka_unit_test(the_ignition_field),
     };
-    return TEST_ON_DEVICES(tests, TEST_CPU | TEST_DRIVERS);
+    const struct CMUnitTest once[] = {cmocka_unit_test(the_ignition_field)};
+    return TEST_ON_DEVICES(tests, TEST_CPU | TEST_DRIVERS) +
+           cmocka_run_group_tests(once, NULL, NULL);
 }

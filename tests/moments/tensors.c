@@ -41,8 +41,6 @@ static void every_order_and_kind(void **state) {
 }
 
 static void shapes_straddle_tiles_chunks_and_pieces(void **state) {
-    check_moments(*state, SHAPE(1, 9, 12), options_for(4, GVN_MOMENT_CUMULANT, GVN_ROUTE_FUSED),
-                  24);
     check_moments(*state, SHAPE(1, 70, 67), options_for(2, GVN_MOMENT_CENTRAL, GVN_ROUTE_FUSED), 8);
     if (test_is_slow_device(*state))
         return;
@@ -52,13 +50,15 @@ static void shapes_straddle_tiles_chunks_and_pieces(void **state) {
 }
 
 /* The vendors' libraries are slow to start, and have their turn among the large cases. */
-static void the_gemm_route_agrees(void **state) {
-    if (!is_cpu(*state) && strncmp(test_device_info(*state).name, "simulator", 9) != 0)
-        return;
-    check_moments(*state, SHAPE(1, 9, 12), options_for(4, GVN_MOMENT_CUMULANT, GVN_ROUTE_GEMM), 8);
-    check_moments(*state, SHAPE(2, is_cpu(*state) ? 2100 : 5, 3),
-                  options_for(3, GVN_MOMENT_RAW, GVN_ROUTE_GEMM), 21);
-    check_moments(*state, SHAPE(2, 7, 4), options_for(2, GVN_MOMENT_CENTRAL, GVN_ROUTE_GEMM), 0);
+static void both_routes_agree(void **state) {
+    bool own_gemm = is_cpu(*state) || strncmp(test_device_info(*state).name, "simulator", 9) == 0;
+    for (gvn_moment_route route = GVN_ROUTE_FUSED;
+         route <= (own_gemm ? GVN_ROUTE_GEMM : GVN_ROUTE_FUSED); route++) {
+        check_moments(*state, SHAPE(1, 9, 12), options_for(4, GVN_MOMENT_CUMULANT, route), 8);
+        check_moments(*state, SHAPE(2, is_cpu(*state) ? 2100 : 5, 3),
+                      options_for(3, GVN_MOMENT_RAW, route), 21);
+        check_moments(*state, SHAPE(2, 7, 4), options_for(2, GVN_MOMENT_CENTRAL, route), 0);
+    }
 }
 
 static void offsets_and_constants_cost_nothing(void **state) {
@@ -101,19 +101,21 @@ static void bad_values_are_placed(void **state) {
     release(&tensors);
 }
 
-/* The limit leaves room for fewer pieces than a block has. */
+/* The limit leaves room for fewer pieces than a block has, or on a slow device for one block. */
 static void memory_and_threads_change_no_bit(void **state) {
-    if (test_is_slow_device(*state))
-        return;
+    bool slow = test_is_slow_device(*state);
     int64_t variables = is_cpu(*state) ? 30 : 4;
-    held samples = hold(GVN_FLOAT32, SHAPE(2, 9000, variables), false), tensors[3];
+    held samples = hold(GVN_FLOAT32, SHAPE(2, slow ? 40 : 9000, variables), false), tensors[3];
     fill(&samples.array, 1, 0);
     gvn_error error;
     for (int i = 0; i < 3; i++) {
         gvn_context_options options = GVN_CONTEXT_OPTIONS_INIT;
         options.threads = i == 1 ? 3 : 1;
         size_t scratch = test_capabilities(*state)->cache_bytes[1] / 2;
-        options.memory_limit = i < 2 ? 0 : is_cpu(*state) ? scratch + 1300000 : 300000;
+        options.memory_limit = i < 2            ? 0
+                               : is_cpu(*state) ? scratch + 1300000
+                               : slow           ? 7000
+                                                : 300000;
         ASSERT_OK(gvn_context_configure(*state, &options, &error));
         tensors[i] = hold_tensor(GVN_FLOAT64, 2, variables, 4, false, false);
         ASSERT_OK(gvn_moments(*state, &samples.array, NULL, &tensors[i].array, &error));
@@ -166,7 +168,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_order_and_kind),
         cmocka_unit_test(shapes_straddle_tiles_chunks_and_pieces),
-        cmocka_unit_test(the_gemm_route_agrees),
+        cmocka_unit_test(both_routes_agree),
         cmocka_unit_test(offsets_and_constants_cost_nothing),
         cmocka_unit_test(bad_values_are_placed),
         cmocka_unit_test(memory_and_threads_change_no_bit),
