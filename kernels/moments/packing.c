@@ -1,5 +1,7 @@
 #include "kernels/moments/packing.h"
 
+#include "base/array.h"
+
 #include <string.h>
 
 /* Fewer entries than this are not worth waking a thread. */
@@ -59,6 +61,23 @@ static void store_run(const double *values, int64_t count, const gvn_array *outp
             gvn_array_set(output, start + i * stride, values[i]);
 }
 
+/* Writes, from `start` along the last axis, the entries whose other indices are the rising ones. */
+static void unpack_fibre(const gvn_packing *packing, const double *tensor, const int *rising,
+                         const gvn_array *output, int64_t start) {
+    int order = packing->order;
+    int64_t place = packing->entries - 1, stride = output->strides[order];
+    for (int i = 0; i < order - 1; i++)
+        place -= packing->after[order - 1 - i][rising[i]];
+    for (int position = 0, l = 0; position < order; position++) {
+        const int64_t *after = packing->after[order - position];
+        bool last = position == order - 1;
+        for (int end = last ? packing->variables : rising[position]; l < end; l++)
+            gvn_array_set(output, start + l * stride, tensor[place - after[l]]);
+        if (!last)
+            place += packing->after[order - 1 - position][l] - after[l];
+    }
+}
+
 static void copy_fibre(const gvn_array *output, int64_t target, int64_t source, int64_t count) {
     int64_t stride = output->strides[output->rank - 1];
     int64_t size = output->type == GVN_FLOAT32 ? sizeof(float) : sizeof(double);
@@ -82,9 +101,9 @@ static void store_fibres(const gvn_packing *packing, const double *tensor, const
         int64_t place = start;
         for (int axis = 0; axis < order - 1; axis++)
             place += rising[orders[i][axis]] * output->strides[1 + axis];
+        first = i == 0 ? place : first;
         if (i == 0)
-            gvn_unpack_fibre(packing, order, tensor, rising, 1, output, first = place,
-                             output->strides[order]);
+            unpack_fibre(packing, tensor, rising, output, place);
         else
             copy_fibre(output, place, first, packing->variables);
     }

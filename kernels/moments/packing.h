@@ -2,8 +2,9 @@
 #ifndef GRAVANE_KERNELS_MOMENTS_PACKING_H
 #define GRAVANE_KERNELS_MOMENTS_PACKING_H
 
-#include "base/array.h"
 #include "kernels/moments/staircase.h"
+
+#include <gravane/core.h>
 
 typedef struct gvn_packing {
     int variables, order;
@@ -18,26 +19,6 @@ bool gvn_packing_build(gvn_packing *packing, int64_t variables, int order, gvn_a
 /* Where row i of a packed matrix would start, if it were whole. */
 static inline const double *gvn_packed_row(const double *matrix, int64_t variables, int64_t i) {
     return matrix + i * (2 * variables - i - 1) / 2;
-}
-
-/*
- * Sets element `start + l stride` of `target`, for every l, to `factor` times the entry whose
- * indices are l and the `order - 1` rising ones.
- */
-static inline void gvn_unpack_fibre(const gvn_packing *packing, int order, const double *tensor,
-                                    const int *rising, double factor, const gvn_array *target,
-                                    int64_t start, int64_t stride) {
-    const double *base = tensor + packing->entries - 1;
-    for (int i = 0; i < order - 1; i++)
-        base -= packing->after[order - 1 - i][rising[i]];
-    for (int position = 0, l = 0; position < order; position++) {
-        const int64_t *after = packing->after[order - position];
-        bool last = position == order - 1;
-        for (int end = last ? packing->variables : rising[position]; l < end; l++)
-            gvn_array_set(target, start + l * stride, factor * base[-after[l]]);
-        if (!last)
-            base += packing->after[order - 1 - position][l] - after[l];
-    }
 }
 
 /*

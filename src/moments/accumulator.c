@@ -1,4 +1,5 @@
 /* Central sums of every order, which merge exactly by moving both parts to their common mean. */
+#include "base/array.h"
 #include "base/error.h"
 #include "src/moments/checks.h"
 #include "src/moments/job.h"

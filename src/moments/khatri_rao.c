@@ -1,4 +1,5 @@
 /* gvn_khatri_rao: the factors are multiplied from the left, and the last product goes in blocks. */
+#include "base/array.h"
 #include "base/error.h"
 #include "src/context/runner.h"
 #include "src/linalg/window.h"

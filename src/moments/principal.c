@@ -1,4 +1,5 @@
 /* gvn_principal_kurtosis */
+#include "base/array.h"
 #include "base/error.h"
 #include "src/moments/checks.h"
 #include "src/moments/spectra.h"
