@@ -101,6 +101,13 @@ static void bad_values_are_placed(void **state) {
     release(&tensors);
 }
 
+static gvn_context *open_limited(gvn_context *like, int threads, size_t memory_limit) {
+    gvn_context_options options = GVN_CONTEXT_OPTIONS_INIT;
+    options.threads = threads;
+    options.memory_limit = memory_limit;
+    return test_open(test_device_info(like).name, &options);
+}
+
 /* The limit leaves room for fewer pieces than a block has, or on a slow device for one block. */
 static void memory_and_threads_change_no_bit(void **state) {
     bool slow = test_is_slow_device(*state);
@@ -108,20 +115,15 @@ static void memory_and_threads_change_no_bit(void **state) {
     held samples = hold(GVN_FLOAT32, SHAPE(2, slow ? 40 : 9000, variables), false), tensors[3];
     fill(&samples.array, 1, 0);
     gvn_error error;
+    size_t panel = test_capabilities(*state)->cache_bytes[1] / 2;
+    size_t limit = is_cpu(*state) ? panel + 1300000 : slow ? 7000 : 300000;
     for (int i = 0; i < 3; i++) {
-        gvn_context_options options = GVN_CONTEXT_OPTIONS_INIT;
-        options.threads = i == 1 ? 3 : 1;
-        size_t scratch = test_capabilities(*state)->cache_bytes[1] / 2;
-        options.memory_limit = i < 2            ? 0
-                               : is_cpu(*state) ? scratch + 1300000
-                               : slow           ? 7000
-                                                : 300000;
-        ASSERT_OK(gvn_context_configure(*state, &options, &error));
+        gvn_context *context = open_limited(*state, i == 1 ? 3 : 1, i == 2 ? limit : 0);
         tensors[i] = hold_tensor(GVN_FLOAT64, 2, variables, 4, false, false);
-        ASSERT_OK(gvn_moments(*state, &samples.array, NULL, &tensors[i].array, &error));
+        ASSERT_OK(gvn_moments(context, &samples.array, NULL, &tensors[i].array, &error));
         assert_memory_equal(tensors[i].array.data, tensors[0].array.data, tensors[0].bytes);
+        gvn_context_close(context);
     }
-    ASSERT_OK(gvn_context_configure(*state, NULL, &error));
     for (int i = 0; i < 3; i++)
         release(&tensors[i]);
     release(&samples);
@@ -155,13 +157,11 @@ static void khatri_rao_products(void **state) {
     for (unsigned form = 0; form < 16; form++)
         check_product(*state, 2 + form % 3, form % 5 == 0 ? 1 : 19, form);
     /* A product for the host then leaves a GPU in blocks of rows. */
-    gvn_context_options options = GVN_CONTEXT_OPTIONS_INIT;
-    gvn_error error;
-    options.memory_limit = 2600;
-    ASSERT_OK(gvn_context_configure(*state, &options, &error));
-    check_product(*state, 2, 19, 0);
-    check_product(*state, 2, 19, 2);
-    ASSERT_OK(gvn_context_configure(*state, NULL, &error));
+    for (unsigned form = 0; form <= 2; form += 2) {
+        gvn_context *context = open_limited(*state, 1, 2600);
+        check_product(context, 2, 19, form);
+        gvn_context_close(context);
+    }
 }
 
 int main(void) {
