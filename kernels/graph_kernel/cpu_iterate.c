@@ -199,7 +199,8 @@ GVN_INLINE gvn_integers iterate(gvn_solver *solver, gvn_floats *goals, bool twic
     update_vectors(solver, zero, zero, START);
     gvn_floats norms = sum_by_walk(panel, solver->sums);
     gvn_floats squares = sum_by_walk(panel, solver->squares);
-    *goals = gvn_select(*goals < 0, squares * solver->kernel->squared_goal, *goals);
+    *goals = gvn_select(*goals < 0, squares * solver->kernel->squared_goal / solver->hub_factors,
+                        *goals);
     gvn_integers active = squares > *goals;
     for (int count = 0; gvn_any(active) && count < solver->kernel->iteration_limit;
          count += 1 + twice) {

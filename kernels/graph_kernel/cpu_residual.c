@@ -9,7 +9,8 @@ typedef struct pair {
     const int32_t *lanes;
     /* One row of x and of the sums, and the row that an arc leads to, by the right graph's nodes.
      */
-    float *here, *there, *sums;
+    float *here, *there;
+    double *sums;
 } pair;
 
 static float *element(gvn_chunk *vector, int64_t row_count, int32_t row, int32_t lane) {
@@ -57,7 +58,7 @@ static void add_arc(const pair *self, int32_t index) {
             double kernel = kernels[(int64_t)other.kind * GVN_LANES];
             sum += other.probability * (kernel * self->there[other.target] - self->here[node]);
         }
-        self->sums[node] += arc.probability * (float)sum;
+        self->sums[node] += arc.probability * sum;
     }
 }
 
@@ -69,7 +70,7 @@ static void finish_row(const pair *self, int32_t row) {
             row_walks && self->right->arc_offsets[node] < self->right->arc_offsets[node + 1];
         double value = similarity(self, row, node);
         *element(self->solver->residual, self->left->node_count, row, self->lanes[node]) =
-            (float)(value * (1 + (double)self->sums[node]) -
+            (float)(value * (1 + self->sums[node]) -
                     (1 - (walks ? value * going_on : 0)) * self->here[node]);
     }
 }
@@ -83,7 +84,7 @@ void gvn_exact_residual(gvn_solver *solver, int owner) {
                        solver->panel->lanes[owner],
                        (float *)solver->solution,
                        (float *)solver->direction,
-                       (float *)solver->product};
+                       solver->totals};
     for (int32_t row = 0; row < left->node_count; row++) {
         load_row(&self, row, self.here);
         memset(self.sums, 0, (size_t)right->node_count * sizeof *self.sums);

@@ -90,7 +90,9 @@ static void total(gvn_solver *solver, double *results) {
 static gvn_integers find_stiff_walks(const gvn_solver *solver) {
     gvn_integers stiff = {0};
     for (int32_t vector = 0; vector < 2 * solver->panel->chunk_count; vector++) {
-        gvn_integers large = solver->squares[vector] > GVN_STIFF_VALUE;
+        gvn_floats factors =
+            gvn_lookup(solver->hub_factors, solver->hub_factors, solver->panel->owners[vector]);
+        gvn_integers large = solver->squares[vector] * factors > GVN_STIFF_VALUE;
         for (int lane = 0; lane < GVN_LANES && gvn_any(large); lane++)
             stiff[solver->panel->owners[vector][lane]] |= large[lane];
     }
@@ -131,12 +133,16 @@ gvn_floats gvn_solve_panel(gvn_solver *solver, const gvn_rows *rows, const gvn_p
     solver->rows = rows;
     solver->panel = panel;
     solver->failure = 0;
+    solver->hub_factors = gvn_splat(1);
+    for (int owner = 0; owner < panel->walk_count; owner++)
+        solver->hub_factors[owner] =
+            GVN_HUB_FACTOR(rows->walk->most_arcs + panel->walks[owner]->most_arcs);
     compare_nodes(solver);
     compare_edges(solver);
     set_right_hand_side(solver);
     gvn_floats goals = gvn_splat(-1);
     gvn_integers failed = gvn_iterate(solver, &goals);
-    double totals[GVN_LANES];
+    double totals[GVN_LANES] = {0};
     total(solver, totals);
     if (gvn_may_be_stiff(solver->kernel))
         failed |= refine(solver, find_stiff_walks(solver) & ~failed, goals, totals);

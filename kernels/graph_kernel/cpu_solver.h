@@ -40,6 +40,7 @@ typedef struct gvn_solver {
     /* [chunk][node kind]: V, and the lane's share of the weights of the inner product. */
     gvn_chunk *similarities, *weights;
     gvn_floats *sums, *squares; /* For each vector of the panel. */
+    gvn_floats hub_factors;     /* For each walk. */
     double *totals;             /* For each lane. */
 
     /* What the panel's arcs make of a vector: [chunk][run], or [chunk][row] if none are shared. */

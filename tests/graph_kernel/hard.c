@@ -81,6 +81,26 @@ static void symmetric_graphs(void **state) {
                             NULL);
 }
 
+/* Leaves with labels of their own cannot be merged, so the hub adds up thousands of equal terms. */
+static void hubs_keep_their_digits(void **state) {
+    enum {
+        MOST_LEAVES = 3000
+    };
+    static int32_t edges[MOST_LEAVES][2];
+    static double labels[MOST_LEAVES + 1];
+    const int leaves = test_is_slow_device(*state) ? 100 : MOST_LEAVES;
+    for (int leaf = 1; leaf <= leaves; leaf++)
+        labels[leaf] = edges[leaf - 1][1] = leaf;
+    const base_kernel kernels[] = {{"delta(label, 1)", always_one.function}, by_label};
+    for (int index = 0; index < 4; index++) {
+        gvn_graphs *sets[] = {empty_set(), empty_set()};
+        add_graph(sets[0], leaves + 1, labels, leaves, (const int32_t(*)[2])edges, NULL, NULL);
+        add_path(sets[1], 2, false, 1, NULL);
+        check_against_reference(*state, &(kernel_trial){kernels[index / 2], by_label, .stop = 0.05},
+                                sets[index % 2], sets[!(index % 2)]);
+    }
+}
+
 static double close_labels(item a, item b) {
     return exp(-0.5 * pow((item_value(a, "label") - item_value(b, "label")) / 0.1, 2));
 }
@@ -140,6 +160,7 @@ int main(void) {
         cmocka_unit_test(stiff_in_part),
         cmocka_unit_test(weights_of_any_size),
         cmocka_unit_test(symmetric_graphs),
+        cmocka_unit_test(hubs_keep_their_digits),
         cmocka_unit_test(features_beyond_a_float),
         cmocka_unit_test(kernels_out_of_range_name_their_graphs),
         cmocka_unit_test(an_endless_walk_is_an_error),
