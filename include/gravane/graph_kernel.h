@@ -22,7 +22,7 @@ typedef struct gvn_graph_kernel_options {
 /** Sets the defaults for languages without macros; `size` is that of the caller's struct. */
 GVN_API void gvn_graph_kernel_options_init(gvn_graph_kernel_options *options, size_t size);
 
-/** Fills what `options` leaves open with what the calls below would choose for these graphs. */
+/** Fills what `options` leaves open with what the calls below would choose; NULL is ignored. */
 GVN_API void gvn_graph_kernel_defaults(const gvn_graphs *graphs, gvn_graph_kernel_options *options);
 
 /**

@@ -1,4 +1,8 @@
-/* The residual of a stiff pair, arc by arc. rules.h has the formula. */
+/*
+ * The residual of a stiff pair, in float64. Each node's probabilities are scaled to add up to
+ * exactly 1 - q, which does what the differences of rules.h do, and lets arcs of one kind share
+ * work.
+ */
 #include "kernels/graph_kernel/cpu_solver.h"
 
 #include <math.h>
@@ -7,27 +11,41 @@ typedef struct pair {
     gvn_solver *solver;
     const gvn_walk *left, *right;
     const int32_t *lanes;
-    /* One row of x and of the sums, and the row that an arc leads to, by the right graph's nodes.
-     */
-    float *here, *there;
-    double *sums;
+    double *gathered;      /* By lane: the rows of x that one kind of arc leads to. */
+    double *sums, *scales; /* By the right graph's node. */
 } pair;
 
-static float *element(gvn_chunk *vector, int64_t row_count, int32_t row, int32_t lane) {
-    return (float *)vector[lane / GVN_CHUNK * row_count + row] + lane % GVN_CHUNK;
+static double scale_of(const gvn_solver *solver, const gvn_walk *walk, int32_t node) {
+    double sum = 0;
+    for (int32_t arc = walk->arc_offsets[node]; arc < walk->arc_offsets[node + 1]; arc++)
+        sum += walk->arcs[arc].probability;
+    return sum > 0 ? (1 - solver->kernel->stop) / sum : 0;
 }
 
-static float similarity(const pair *self, int32_t row, int32_t node) {
-    return *element(self->solver->similarities, self->left->node_kind_count,
-                    self->left->node_kinds[row], self->lanes[node]);
+static float *chunk_of(gvn_chunk *vector, int64_t row_count, int32_t row, int32_t lane) {
+    return (float *)vector[lane / GVN_CHUNK * row_count + row];
+}
+
+static const float *similarities_of(const pair *self, int32_t row, int32_t lane) {
+    return chunk_of(self->solver->similarities, self->left->node_kind_count,
+                    self->left->node_kinds[row], lane);
 }
 
 /* With lmin = 1 the solver's unknown is x - V. */
-static void load_row(const pair *self, int32_t row, float *values) {
-    for (int32_t node = 0; node < self->right->node_count; node++)
-        values[node] =
-            *element(self->solver->settled, self->left->node_count, row, self->lanes[node]) +
-            (self->solver->kernel->lmin ? similarity(self, row, node) : 0);
+static void gather(const pair *self, int32_t row, double weight) {
+    const double lmin = self->solver->kernel->lmin;
+    for (int32_t first = 0; first < self->solver->panel->chunk_count * GVN_CHUNK;
+         first += GVN_CHUNK) {
+        const float *values = chunk_of(self->solver->settled, self->left->node_count, row, first);
+        const float *similarities = similarities_of(self, row, first);
+        for (int lane = 0; lane < GVN_CHUNK; lane++)
+            self->gathered[first + lane] += weight * (values[lane] + lmin * similarities[lane]);
+    }
+}
+
+static void clear_gathered(const pair *self) {
+    memset(self->gathered, 0,
+           (size_t)self->solver->panel->chunk_count * GVN_CHUNK * sizeof(double));
 }
 
 /* Compares the vector of the left graph's arcs that starts at `first` with each right kind. */
@@ -46,52 +64,56 @@ static void compare_arcs(const pair *self, int32_t first) {
                 self->right->edge_kind_count, &one, solver->coefficients);
 }
 
-static void add_arc(const pair *self, int32_t index) {
+/* Applies the right graph's arcs to what was gathered along the kind of the left arc `index`. */
+static void add_kind(const pair *self, int32_t index) {
     const gvn_walk *right = self->right;
     const float *kernels = (const float *)self->solver->coefficients + index % GVN_LANES;
-    gvn_arc arc = self->left->arcs[index];
-    load_row(self, arc.target, self->there);
     for (int32_t node = 0; node < right->node_count; node++) {
         double sum = 0;
         for (int32_t step = right->arc_offsets[node]; step < right->arc_offsets[node + 1]; step++) {
-            gvn_arc other = right->arcs[step];
-            double kernel = kernels[(int64_t)other.kind * GVN_LANES];
-            sum += other.probability * (kernel * self->there[other.target] - self->here[node]);
+            gvn_arc arc = right->arcs[step];
+            sum += (double)arc.probability * kernels[(int64_t)arc.kind * GVN_LANES] *
+                   self->gathered[self->lanes[arc.target]];
         }
-        self->sums[node] += arc.probability * sum;
+        self->sums[node] += sum;
     }
+    clear_gathered(self);
 }
 
 static void finish_row(const pair *self, int32_t row) {
-    const double going_on = pow(1 - self->solver->kernel->stop, 2);
-    const bool row_walks = self->left->arc_offsets[row] < self->left->arc_offsets[row + 1];
+    const double scale = scale_of(self->solver, self->left, row);
+    gather(self, row, 1);
     for (int32_t node = 0; node < self->right->node_count; node++) {
-        bool walks =
-            row_walks && self->right->arc_offsets[node] < self->right->arc_offsets[node + 1];
-        double value = similarity(self, row, node);
-        *element(self->solver->residual, self->left->node_count, row, self->lanes[node]) =
-            (float)(value * (1 + self->sums[node]) -
-                    (1 - (walks ? value * going_on : 0)) * self->here[node]);
+        const int32_t lane = self->lanes[node];
+        const double similarity = similarities_of(self, row, lane)[lane % GVN_CHUNK];
+        chunk_of(self->solver->residual, self->left->node_count, row, lane)[lane % GVN_CHUNK] =
+            (float)(similarity * (1 + scale * self->scales[node] * self->sums[node]) -
+                    self->gathered[lane]);
     }
 }
 
 void gvn_exact_residual(gvn_solver *solver, int owner) {
     const gvn_walk *left = solver->rows->walk, *right = solver->panel->walks[owner];
-    /* The other vectors of the solve are idle, and each has room for a row. */
+    const int64_t lane_count = solver->panel->chunk_count * GVN_CHUNK;
     const pair self = {solver,
                        left,
                        right,
                        solver->panel->lanes[owner],
-                       (float *)solver->solution,
-                       (float *)solver->direction,
-                       solver->totals};
+                       solver->totals,
+                       solver->totals + lane_count,
+                       solver->totals + 2 * lane_count};
+    for (int32_t node = 0; node < right->node_count; node++)
+        self.scales[node] = scale_of(solver, right, node);
     for (int32_t row = 0; row < left->node_count; row++) {
-        load_row(&self, row, self.here);
+        clear_gathered(&self);
         memset(self.sums, 0, (size_t)right->node_count * sizeof *self.sums);
-        for (int32_t index = left->arc_offsets[row]; index < left->arc_offsets[row + 1]; index++) {
+        const int32_t end = left->arc_offsets[row + 1];
+        for (int32_t index = left->arc_offsets[row]; index < end; index++) {
             if (index % GVN_LANES == 0)
                 compare_arcs(&self, index);
-            add_arc(&self, index);
+            gather(&self, left->arcs[index].target, left->arcs[index].probability);
+            if (index + 1 == end || left->arcs[index + 1].kind != left->arcs[index].kind)
+                add_kind(&self, index);
         }
         finish_row(&self, row);
     }

@@ -31,7 +31,7 @@ size_t gvn_lay_out_solver(gvn_solver *solver, const gvn_extents *extents, char *
     CARVE(&self, solver->weights, chunks * extents->node_kinds);
     CARVE(&self, solver->sums, extents->vectors);
     CARVE(&self, solver->squares, extents->vectors);
-    CARVE(&self, solver->totals, extents->vectors * GVN_LANES);
+    CARVE(&self, solver->totals, 3 * extents->vectors * GVN_LANES);
     CARVE(&self, solver->partial, partial_chunks * GVN_MAX(extents->shared_runs, extents->rows));
     CARVE(&self, solver->gathered,
           GVN_MAX(extents->transposed_vectors * GVN_LANES, 2 * extents->rows));

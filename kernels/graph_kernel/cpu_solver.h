@@ -41,7 +41,7 @@ typedef struct gvn_solver {
     gvn_chunk *similarities, *weights;
     gvn_floats *sums, *squares; /* For each vector of the panel. */
     gvn_floats hub_factors;     /* For each walk. */
-    double *totals;             /* For each lane. */
+    double *totals;             /* Three for each lane. */
 
     /* What the panel's arcs make of a vector: [chunk][run], or [chunk][row] if none are shared. */
     gvn_chunk *partial;
@@ -102,7 +102,7 @@ void gvn_apply_blocks(gvn_solver *solver, const gvn_chunk *source);
 void gvn_start_transposed(gvn_solver *solver);
 void gvn_apply_transposed(gvn_solver *solver, const gvn_chunk *source);
 
-/* Sets one walk's lanes of `residual` to that of `settled`, by the formula of rules.h. */
+/* Sets one walk's lanes of `residual` to that of `settled`, free of float32's rounding. */
 void gvn_exact_residual(gvn_solver *solver, int owner);
 
 static inline bool gvn_takes_blocks(const gvn_solver *solver) {

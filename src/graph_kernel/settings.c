@@ -19,6 +19,8 @@ static bool has(gvn_columns features, const char *name) {
 }
 
 void gvn_graph_kernel_defaults(const gvn_graphs *graphs, gvn_graph_kernel_options *options) {
+    if (!graphs || !options)
+        return;
     bool atoms = has(graphs->node_features, "element");
     if (!options->node)
         options->node = atoms                                 ? "delta(element, 0.3)"
