@@ -13,7 +13,7 @@
 #define POOLS 3
 #define NO_PART (-1)
 /* With fewer, the first pairs would be trained long before the last. */
-#define FEWEST_ROTATIONS 8
+#define FEWEST_ROTATIONS 3
 /* The samples of two rotations then take at most a quarter of the rows' memory. */
 #define ROW_BYTES_AN_EPOCH (8 * sizeof(gvn_sample))
 
