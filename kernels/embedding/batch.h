@@ -18,6 +18,13 @@
 /* In place of a positive, it makes its source sit the batch out. */
 #define NO_POSITIVE (-1)
 
+/*
+ * A source's rate times its bulk, the sum of the squares of its row and its positive's, is about
+ * how far a sample can move their product. The rate is held to this, or long rows, as around hubs,
+ * would overshoot and grow without end.
+ */
+#define MOST_LEVERAGE 6.0F
+
 /* What a compute unit of a GPU holds of update.cl, at 128 registers a lane. */
 #define RESIDENT_LANES 512
 

@@ -7,7 +7,6 @@
 
 #define RUN 128 /* Batches that a thread takes at once. */
 #define AHEAD 2 /* How many batches before their use rows are fetched: under 4. */
-#define USUAL_NEGATIVES 3
 /* A source's products: with its positive, and then with each negative. */
 #define PRODUCTS(negatives) (BATCH * (1 + (negatives)))
 #define PRODUCT_VECTORS(negatives) ((PRODUCTS(negatives) + GVN_LANES - 1) / GVN_LANES)
@@ -41,27 +40,30 @@ GVN_INLINE void find_rows(const gvn_trainer *trainer, const int32_t *batch, int 
 }
 
 GVN_INLINE void add_products(const batch_rows *rows, int i, int negatives, int column, int width,
-                             gvn_floats *sums) {
+                             gvn_floats *sums, gvn_floats *squares) {
     const gvn_floats source = gvn_load_first(rows->sources[i] + column, width);
-    sums[0] += source * gvn_load_first(rows->positives[i] + column, width);
+    const gvn_floats positive = gvn_load_first(rows->positives[i] + column, width);
+    *squares += source * source + positive * positive;
+    sums[0] += source * positive;
     for (int j = 0; j < negatives; j++)
         sums[1 + j] += source * gvn_load_first(rows->negatives[j] + column, width);
 }
 
 GVN_INLINE void multiply_rows(const batch_rows *rows, int negatives, int dimension,
-                              per_product *products) {
+                              per_product *products, float bulks[BATCH]) {
     gvn_floats partial[MOST_VECTORS * GVN_LANES];
     for (int i = 0; i < BATCH; i++) {
-        gvn_floats sums[1 + MOST_NEGATIVES];
+        gvn_floats sums[1 + MOST_NEGATIVES], squares = {0};
         for (int j = 0; j <= negatives; j++)
             sums[j] = gvn_splat(0);
         int column = 0;
         for (; column + GVN_LANES <= dimension; column += GVN_LANES)
-            add_products(rows, i, negatives, column, GVN_LANES, sums);
+            add_products(rows, i, negatives, column, GVN_LANES, sums, &squares);
         if (column < dimension)
-            add_products(rows, i, negatives, column, dimension - column, sums);
+            add_products(rows, i, negatives, column, dimension - column, sums, &squares);
         for (int j = 0; j <= negatives; j++)
             partial[j * BATCH + i] = sums[j];
+        bulks[i] = gvn_sum(squares);
     }
     for (int unused = PRODUCTS(negatives); unused % GVN_LANES != 0; unused++)
         partial[unused] = gvn_splat(0);
@@ -77,13 +79,15 @@ GVN_INLINE void multiply_rows(const batch_rows *rows, int negatives, int dimensi
 
 /* Turns each product into rate (label - sigmoid(product - bias)). */
 GVN_INLINE void weigh_products(const update_rule *rule, float rate, const int32_t *batch,
-                               int negatives, per_product *products) {
+                               int negatives, const float bulks[BATCH], per_product *products) {
     GVN_UNROLL
     for (int vector = 0; vector < PRODUCT_VECTORS(negatives); vector++) {
         gvn_integers partners, rivals;
+        gvn_floats bulk;
         GVN_UNROLL
         for (int lane = 0; lane < GVN_LANES; lane++) {
             const int product = vector * GVN_LANES + lane, j = product / BATCH - 1;
+            bulk[lane] = bulks[product % BATCH];
             partners[lane] = batch[BATCH + product % BATCH];
             rivals[lane] = j >= 0 && j < negatives ? batch[FIRST_NEGATIVE + j] : NO_POSITIVE;
         }
@@ -92,9 +96,10 @@ GVN_INLINE void weigh_products(const update_rule *rule, float rate, const int32_
             gvn_select(positive, gvn_splat(rule->positive_bias), gvn_splat(rule->negative_bias));
         const gvn_floats power = (bias - products->vectors[vector]) * (float)M_LOG2E;
         const gvn_floats odds = gvn_exp2(gvn_min(power, gvn_splat(100)));
+        const gvn_floats rates = rate / gvn_max(bulk * (rate / MOST_LEVERAGE), gvn_splat(1));
         const gvn_floats miss = gvn_select(positive, odds, gvn_splat(-1)) / (1.0F + odds);
-        products->vectors[vector] =
-            gvn_select((partners != NO_POSITIVE) & (partners != rivals), rate * miss, gvn_splat(0));
+        products->vectors[vector] = gvn_select((partners != NO_POSITIVE) & (partners != rivals),
+                                               rates * miss, gvn_splat(0));
     }
 }
 
@@ -141,9 +146,10 @@ GVN_INLINE void update_batches(const gvn_trainer *trainer, int negatives, const 
         batch_rows *coming = &ring[(index + AHEAD) % 4];
         find_rows(trainer, pool + GVN_MIN(index + AHEAD, count - 1) * words, negatives, coming);
         per_product factors;
-        multiply_rows(rows, negatives, dimension, &factors);
+        float bulks[BATCH];
+        multiply_rows(rows, negatives, dimension, &factors, bulks);
         weigh_products(&rule, gvn_rate_of(rule, first + index), pool + index * words, negatives,
-                       &factors);
+                       bulks, &factors);
         int column = 0;
         for (; column + GVN_LANES <= dimension; column += GVN_LANES)
             move_columns(rows, coming, factors.values, negatives, column, GVN_LANES);
@@ -154,8 +160,11 @@ GVN_INLINE void update_batches(const gvn_trainer *trainer, int negatives, const 
 
 static void update_run(const gvn_trainer *trainer, const int32_t *pool, int64_t first, int count) {
     const unsigned mode = gvn_flush_subnormals();
-    if (trainer->negatives == USUAL_NEGATIVES)
-        update_batches(trainer, USUAL_NEGATIVES, pool, first, count);
+    /* A constant keeps the sums in registers. These are our default and word2vec's. */
+    if (trainer->negatives == 3)
+        update_batches(trainer, 3, pool, first, count);
+    else if (trainer->negatives == 5)
+        update_batches(trainer, 5, pool, first, count);
     else
         update_batches(trainer, trainer->negatives, pool, first, count);
     gvn_restore_subnormals(mode);

@@ -30,6 +30,7 @@ typedef float piece;
 typedef struct batch_state {
     GLOBAL float *sources[BATCH], *positives[BATCH], *negatives[NEGATIVES];
     float factors[BATCH][1 + NEGATIVES]; /* With the positive first. They start as products. */
+    float bulks[BATCH];
 } batch_state;
 
 FUNCTION void find_rows(GLOBAL const int32_t *batch, GLOBAL float *sources, GLOBAL float *others,
@@ -40,6 +41,7 @@ FUNCTION void find_rows(GLOBAL const int32_t *batch, GLOBAL float *sources, GLOB
         state->sources[i] = sources + (int64_t)batch[i] * DIMENSION;
         state->positives[i] =
             positive == NO_POSITIVE ? state->sources[i] : others + positive * DIMENSION;
+        state->bulks[i] = 0.0f;
         UNROLL
         for (int j = 0; j <= NEGATIVES; j++)
             state->factors[i][j] = 0.0f;
@@ -58,6 +60,8 @@ FUNCTION void add_products(batch_state *state, int column) {
     for (int i = 0; i < BATCH; i++) {
         const piece source = LOAD(state->sources[i] + column);
         const piece positive = LOAD(state->positives[i] + column);
+        ADD_DOT(state->bulks[i], source, source);
+        ADD_DOT(state->bulks[i], positive, positive);
         ADD_DOT(state->factors[i][0], source, positive);
         UNROLL
         for (int j = 0; j < NEGATIVES; j++)
@@ -65,25 +69,33 @@ FUNCTION void add_products(batch_state *state, int column) {
     }
 }
 
+#if CREW_WIDTH == 1
+#define sum_over_crew(team, value) (value)
+#else
+FUNCTION float sum_over_crew(team_state team, float value) {
+    UNROLL
+    for (int mask = CREW_WIDTH / 2; mask > 0; mask /= 2)
+        value += team_shuffle_xor_float(team, value, mask);
+    return value;
+}
+#endif
+
 /* Sums each product over the crew, and turns it into rate (label - sigmoid(product - bias)). */
 FUNCTION void weigh_products(team_state team, update_rule rule, float rate,
                              GLOBAL const int32_t *batch, batch_state *state) {
     UNROLL
     for (int i = 0; i < BATCH; i++) {
         const int32_t positive = batch[BATCH + i];
+        const float bulk = sum_over_crew(team, state->bulks[i]);
+        const float held = rate / fmaxf(bulk * (rate / MOST_LEVERAGE), 1.0f);
         UNROLL
         for (int j = 0; j <= NEGATIVES; j++) {
-            float product = state->factors[i][j];
-#if CREW_WIDTH > 1
-            UNROLL
-            for (int mask = CREW_WIDTH / 2; mask > 0; mask /= 2)
-                product += team_shuffle_xor_float(team, product, mask);
-#endif
+            const float product = sum_over_crew(team, state->factors[i][j]);
             const float lead = j == 0 ? product - rule.positive_bias : rule.negative_bias - product;
             const float odds = fast_exp2f(fminf(lead * LOG2_E, 100.0f));
             const bool idle =
                 positive == NO_POSITIVE || (j > 0 && positive == batch[FIRST_NEGATIVE + j - 1]);
-            state->factors[i][j] = idle ? 0.0f : (j == 0 ? rate : -rate) / (1.0f + odds);
+            state->factors[i][j] = idle ? 0.0f : (j == 0 ? held : -held) / (1.0f + odds);
         }
     }
 }

@@ -49,6 +49,14 @@ static void held_out_edges_stay_hidden(void **state) {
     gvn_graph_release(graph);
 }
 
+static void the_highest_rate_still_learns(void **state) {
+    gvn_graph *graph = communities(*state, (community_recipe){1000, 50, 12, 0, false, false});
+    gvn_embed_options options = GVN_EMBED_OPTIONS_INIT;
+    options.rate = 1;
+    assert_true(test_links(*state, graph, 16, &options).auc > 0.97);
+    gvn_graph_release(graph);
+}
+
 /* Small parts put a source's samples side by side, which in one batch would diverge. */
 static void tiny_parts_do_not_diverge(void **state) {
     gvn_graph *graph = communities(*state, (community_recipe){200, 10, 3, 0, false, false});
@@ -115,6 +123,7 @@ int main(void) {
         cmocka_unit_test(held_out_edges_stay_hidden),
         cmocka_unit_test_setup(new_links_are_the_best, test_hide_the_vendors_gemm),
     };
-    const struct CMUnitTest on_the_cpu[] = {cmocka_unit_test(tiny_parts_do_not_diverge)};
+    const struct CMUnitTest on_the_cpu[] = {cmocka_unit_test(the_highest_rate_still_learns),
+                                            cmocka_unit_test(tiny_parts_do_not_diverge)};
     return TEST_ON_DEVICES(tests, TEST_CPU | TEST_DRIVERS) + TEST_ON_DEVICES(on_the_cpu, TEST_CPU);
 }

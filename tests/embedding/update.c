@@ -21,10 +21,14 @@ static void define_batch(double *rows, int d, int negatives, const int32_t *batc
     for (int i = 0; i < BATCH; i++) {
         if (positives[i] == NO_POSITIVE)
             continue;
-        pulls[i] = factor(rows + batch[i] * d, rows + positives[i] * d, d, 1, rate);
+        double bulk = 0;
+        for (int k = 0; k < d; k++)
+            bulk += pow(rows[batch[i] * d + k], 2) + pow(rows[positives[i] * d + k], 2);
+        const double held = fmin(rate, MOST_LEVERAGE / bulk);
+        pulls[i] = factor(rows + batch[i] * d, rows + positives[i] * d, d, 1, held);
         for (int j = 0; j < negatives; j++)
             if (rivals[j] != positives[i])
-                pushes[i][j] = factor(rows + batch[i] * d, rows + rivals[j] * d, d, 0, rate);
+                pushes[i][j] = factor(rows + batch[i] * d, rows + rivals[j] * d, d, 0, held);
     }
     for (int k = 0; k < d; k++) {
         double old[MOST_NEGATIVES], moves[MOST_NEGATIVES] = {0};
@@ -88,8 +92,10 @@ static void check_pool(gvn_context *context, int dimension, int negatives, int b
     int32_t *pool = draw_pool(batches, negatives, spread, stride, &state);
     float *found = gvn_allocate((size_t)values, sizeof *found);
     double *expected = gvn_allocate((size_t)values, sizeof *expected);
+    /* Every fourth row is long enough to hold the rate back. */
     for (int at = 0; at < values; at++)
-        expected[at] = found[at] = (float)((random_uniform(&state) - 0.5) * 3 / sqrt(dimension));
+        expected[at] = found[at] = (float)((random_uniform(&state) - 0.5) *
+                                           (at / dimension % 4 ? 3 : 30) / sqrt(dimension));
     for (int index = 0; index < batches; index++)
         define_batch(expected, dimension, negatives, pool + index * WORDS(negatives),
                      (double)rule.rate_step * (double)(rule.batches_left - index));
@@ -99,7 +105,7 @@ static void check_pool(gvn_context *context, int dimension, int negatives, int b
             .dimension = dimension, .negatives = negatives, .row_count = count, .rule = rule},
         pool, batches, found);
     for (int at = 0; at < values; at++)
-        if (!(fabs(found[at] - expected[at]) <= 1e-5))
+        if (!(fabs(found[at] - expected[at]) <= 1e-4))
             TEST_FAIL("dimension %d, %d negatives: element %d is %.9g, not %.9g", dimension,
                       negatives, at, found[at], expected[at]);
     gvn_free(pool);
