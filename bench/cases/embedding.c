@@ -84,7 +84,7 @@ static const case_operation auc = {prepare_auc, find_auc, free, 0.005};
 #define CASE(title, bulk, kind, on_device, ...)                                                    \
     {                                                                                              \
         .name = "embed/" title, .size = CASE_##bulk, .operation = &kind,                           \
-        .device_output = on_device, .least_magnitude = 0.1, .settings = &(const embed_settings) {  \
+        .device_output = on_device, .least_magnitude = 0.01, .settings = &(const embed_settings) { \
             __VA_ARGS__                                                                            \
         }                                                                                          \
     }
