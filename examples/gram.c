@@ -43,7 +43,7 @@ static gvn_status compare(gvn_context *context, gvn_graphs *graphs, gvn_error *e
     options.node = "delta(element, 0.3)";
     options.edge = "delta(order, 0.5)";
     options.normalize = true;
-    double values[COUNT][COUNT];
+    double values[COUNT][COUNT] = {{0}};
     gvn_array gram = gvn_matrix(values, GVN_FLOAT64, COUNT, COUNT);
     if (gvn_gram(context, graphs, NULL, &options, &gram, error) != GVN_OK)
         return error->status;

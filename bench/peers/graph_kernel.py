@@ -98,7 +98,7 @@ def fastest_peer(
         return Rate(own.median * processes, own.spread)
 
     ways = [(peer, processes) for peer in peers for processes in {1, 1 if gpu else threads}]
-    finalists = sorted(ways, key=lambda way: rate(*way, 0.1, 1).median)[-3:]
+    finalists = sorted(ways, key=lambda way: rate(way[0], way[1], 0.1, 1).median)[-3:]
     results = [(peer, rate(peer, processes, 0.5, 3)) for peer, processes in finalists]
     return max(results, key=lambda result: result[1].median)
 

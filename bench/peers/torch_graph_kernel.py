@@ -13,10 +13,10 @@ from typing import Any
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from peers.graph_sets import Graph
 
-Tensor = torch.Tensor
 Product = Callable[[Tensor], Tensor]
 TOLERANCE = 1e-6
 

@@ -15,7 +15,7 @@ static void normalized_forms_agree(void **state) {
     gvn_graphs *copy = random_set(SIZES(5, 1, 12, 9), sparse, 1);
     gvn_graph_kernel_options options = GVN_GRAPH_KERNEL_OPTIONS_INIT;
     options.lmin = 1; /* The single node then has no walk at all. */
-    double diagonal[2 * COUNT], *plain = compute_gram(*state, graphs, NULL, &options);
+    double diagonal[2 * COUNT] = {0}, *plain = compute_gram(*state, graphs, NULL, &options);
     gvn_array strided = gvn_vector(diagonal, GVN_FLOAT64, COUNT);
     strided.strides[0] = 2;
     ASSERT_OK(gvn_gram_diagonal(*state, graphs, &options, &strided, &error));
