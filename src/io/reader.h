@@ -38,7 +38,9 @@ typedef struct gvn_text_table {
     int ahead_count, next;
     gvn_table_column *columns;
     int64_t width;
+    bool has_row_names;    /* In a first column that the header has no cell for. */
     int64_t doubtful_line; /* The first line, if it is taken as a row and might be a header. */
+    int64_t total_line;    /* The latest row's line, if that row is labelled as a total. */
 } gvn_text_table;
 
 struct gvn_reader {
@@ -60,8 +62,11 @@ gvn_status gvn_text_table_open(gvn_reader *reader, gvn_first_row first_row, gvn_
 gvn_status gvn_text_table_next(gvn_reader *reader, int64_t count, gvn_array *piece,
                                gvn_error *error);
 
-/* Like gvn_source_data_line, except that a spreadsheet's failed formula, as #N/A, is no comment. */
+/* Like gvn_source_data_line, but it keeps a failed formula, as #N/A, and a lone empty cell, "". */
 gvn_status gvn_text_table_line(gvn_source *source, gvn_span *line, gvn_error *error);
+
+/* Such as 1,5. Only a file with semicolons may have it: elsewhere 1,200 could be 1200. */
+bool gvn_field_has_decimal_comma(gvn_span field);
 
 /* A field as a string in the arena, with its doubled quotes made single; NULL on failure. */
 char *gvn_field_copy(gvn_span field, gvn_arena *arena);

@@ -17,8 +17,15 @@ static bool starts_with_failure(gvn_span line) {
 gvn_status gvn_text_table_line(gvn_source *source, gvn_span *line, gvn_error *error) {
     do
         GVN_TRY(gvn_source_line(source, line, error));
-    while (line->begin && !gvn_line_has_data(*line) && !starts_with_failure(*line));
+    while (line->begin && !gvn_line_has_data(*line) && !starts_with_failure(*line) &&
+           !gvn_span_is(*line, "\"\""));
     return GVN_OK;
+}
+
+bool gvn_field_has_decimal_comma(gvn_span field) {
+    double value;
+    return gvn_field_number(field, ';', &value) && !gvn_field_number(field, ' ', &value) &&
+           field.end[-1] != ',';
 }
 
 static gvn_status take_line(gvn_text_table *table, gvn_table_line *line, gvn_error *error) {
@@ -42,6 +49,10 @@ static gvn_status refuse_cell(const gvn_reader *reader, int64_t line, int64_t co
         snprintf(place, sizeof place, "column %" PRId64, column + 1);
     if (gvn_span_length(field) == 0)
         return GVN_FAIL_AT(error, reader->path, line, "%s is empty", place);
+    if (gvn_field_has_decimal_comma(field))
+        return GVN_FAIL_AT(error, reader->path, line,
+                           "'%.*s' in %s has a comma: decimal commas need semicolons between cells",
+                           GVN_EXCERPT(field), place);
     return GVN_FAIL_AT(
         error, reader->path, line, "'%.*s' in %s is not a finite number%s", GVN_EXCERPT(field),
         place, line == table->doubtful_line ? "; if this line is a header, say so (--header)" : "");
@@ -65,14 +76,26 @@ static gvn_status read_row(const gvn_reader *reader, gvn_table_line line, double
     return GVN_OK;
 }
 
+static bool is_total(const gvn_text_table *table, gvn_span line) {
+    gvn_row row = gvn_row_of(line, table->separator);
+    gvn_span label;
+    return !table->columns[0].numeric && gvn_take_field(&row, &label) &&
+           (gvn_span_is(label, "total") || gvn_span_is(label, "totals") ||
+            gvn_span_is(label, "grand total") || gvn_span_is(label, "sum"));
+}
+
 gvn_status gvn_text_table_next(gvn_reader *reader, int64_t count, gvn_array *piece,
                                gvn_error *error) {
     int64_t rows = 0, variables = reader->info.shape[1];
     for (; rows < count; rows++) {
         gvn_table_line line;
         GVN_TRY(take_line(&reader->table, &line, error));
+        if (!line.text.begin && reader->table.total_line > 0)
+            return GVN_FAIL_AT(error, reader->path, reader->table.total_line,
+                               "the last row is a total, not a sample: remove it");
         if (!line.text.begin)
             break;
+        reader->table.total_line = is_total(&reader->table, line.text) ? line.number : 0;
         if (!gvn_reserve(&reader->values, &reader->capacity, (size_t)((rows + 1) * variables),
                          sizeof(double)))
             return GVN_OUT_OF_MEMORY(error);

@@ -36,7 +36,7 @@ static cell_kind kind_of(gvn_span field, char separator) {
     static const char *const gaps[] = {"",     "-",    "?",   "na",       "n/a", "#n/a",
                                        "null", "none", "nan", "infinity", "inf"};
     double value;
-    if (gvn_field_number(field, separator, &value))
+    if (gvn_field_number(field, separator, &value) || gvn_field_has_decimal_comma(field))
         return CELL_NUMBER;
     bool overflows = gvn_number_read(field.begin, field.end, '.', &value) == field.end;
     field.begin += gvn_span_length(field) > 1 && (*field.begin == '-' || *field.begin == '+');
@@ -88,21 +88,29 @@ static int64_t count_parted(const gvn_text_table *table, char separator) {
     return numbers;
 }
 
+static bool leaves_words(const gvn_text_table *table, char separator) {
+    return count_cells(table->ahead[table->ahead_count - 1].text, separator).kinds[CELL_WORD] > 0;
+}
+
 /* Not where tabs only pad after commas, or stand among spaces that also part numbers. */
 static bool has_tab_cells(const gvn_text_table *table) {
     int64_t numbers = count_parted(table, '\t');
-    gvn_span last = table->ahead[table->ahead_count - 1].text;
     return numbers > 0 && numbers >= count_parted(table, ',') &&
-           (numbers >= count_parted(table, ' ') || count_cells(last, ' ').kinds[CELL_WORD] > 0);
+           (numbers >= count_parted(table, ' ') || leaves_words(table, ' '));
 }
 
 /* The later lines decide, since a title may hold anything. */
 static char choose_separator(const gvn_text_table *table) {
-    if (count_parted(table, ';') > 0)
+    int64_t semicolons = count_parted(table, ';'), commas = count_parted(table, ',');
+    /* Semicolons may also stand within a cell of text. */
+    if (semicolons > 0 &&
+        (semicolons >= GVN_MAX(commas, count_parted(table, '\t')) || !leaves_words(table, ';')))
         return ';';
-    if (table->ahead_count > 0 && has_tab_cells(table))
+    if (has_tab_cells(table))
         return '\t';
-    return count_parted(table, ',') > 0 ? ',' : ' ';
+    /* Commas may also be the decimal marks of numbers with spaces between. */
+    return commas > 0 && (commas > count_parted(table, ' ') || leaves_words(table, ' ')) ? ','
+                                                                                         : ' ';
 }
 
 /* The last of the lines with a number that have the commonest count of fields, or -1. */
@@ -140,8 +148,25 @@ static bool is_row(const gvn_text_table *table, const census *lines, int line, i
     return words == 0 || numbers > words || (full ? numbers > 0 || like : numbers > 0 && like);
 }
 
-/* pandas heads unnamed columns with 0, 1, 2 and so on, after an empty cell if it writes its index.
- */
+static bool has_fraction(const gvn_text_table *table, int line) {
+    gvn_row row = gvn_row_of(table->ahead[line].text, table->separator);
+    int64_t whole;
+    for (gvn_span field; gvn_take_field(&row, &field);)
+        if (kind_of(field, table->separator) == CELL_NUMBER &&
+            gvn_integer_read(field.begin, field.end, &whole) != field.end)
+            return true;
+    return false;
+}
+
+/* A word, and no date or label such as s1, with which a row might start. */
+static bool is_name(gvn_span field, char separator) {
+    for (const char *at = field.begin; at < field.end; at++)
+        if (*at >= '0' && *at <= '9')
+            return false;
+    return kind_of(field, separator) == CELL_WORD;
+}
+
+/* pandas heads unnamed columns with 0, 1, 2 and so on, after its index's name or an empty cell. */
 static bool is_numbered_header(const gvn_text_table *table, int line) {
     gvn_row row = gvn_row_of(table->ahead[line].text, table->separator);
     int64_t count = 0;
@@ -153,17 +178,40 @@ static bool is_numbered_header(const gvn_text_table *table, int line) {
             index = true;
         else if (gvn_span_is(field, expected))
             count++;
-        else
+        else if (count > 0 || index || !is_name(field, table->separator))
             return false;
     }
     if (index || count < 2 || line + 1 == table->ahead_count)
         return index;
     /* In a table of whole numbers it could be a row. */
-    row = gvn_row_of(table->ahead[line + 1].text, table->separator);
-    for (gvn_span field; gvn_take_field(&row, &field);)
-        if (gvn_integer_read(field.begin, field.end, &count) != field.end)
-            return true;
-    return false;
+    return has_fraction(table, line + 1);
+}
+
+/* Years or wavelengths: whole numbers that rise evenly, above rows that all have fractions. */
+static bool may_name_columns(const gvn_text_table *table, int line) {
+    gvn_row row = gvn_row_of(table->ahead[line].text, table->separator);
+    int64_t count = 0, previous = 0, spacing = 0, number;
+    for (gvn_span field; gvn_take_field(&row, &field);) {
+        if (kind_of(field, table->separator) != CELL_NUMBER)
+            continue;
+        if (gvn_integer_read(field.begin, field.end, &number) != field.end || number < previous ||
+            (count > 1 && number - previous != spacing))
+            return false;
+        spacing = number - previous;
+        previous = number;
+        count++;
+    }
+    for (int later = line + 1; later < table->ahead_count; later++)
+        if (!has_fraction(table, later))
+            return false;
+    return count >= 3 && spacing > 0 && table->ahead_count - line > 3;
+}
+
+/* R quotes each row's name, and gives their column no cell in its quoted header. */
+static bool heads_named_rows(const gvn_text_table *table, const census *lines, int line) {
+    gvn_span below = table->ahead[line + 1].text;
+    return lines[line].fields == table->width - 1 && *table->ahead[line].text.begin == '"' &&
+           *below.begin == '"' && below.end[-1] != '"';
 }
 
 /* Sets the width and the first row, and gives the header's line, or -1. */
@@ -182,6 +230,9 @@ static int find_rows(gvn_text_table *table, gvn_first_row first_row) {
         if (fields == table->width || (fields > table->width && table->separator != ' '))
             header = table->next;
     }
+    table->has_row_names = table->next > 0 && heads_named_rows(table, lines, table->next - 1);
+    if (table->has_row_names)
+        return table->next - 1;
     if (header < 0 && (first_row == GVN_FIRST_ROW_NAMES || is_numbered_header(table, table->next)))
         header = table->next++;
     if (header < 0)
@@ -200,7 +251,8 @@ static bool name_columns(gvn_reader *reader, int header) {
         char numbered[32];
         snprintf(numbered, sizeof numbered, "column %" PRId64, column + 1);
         gvn_span field = {0};
-        gvn_take_field(&row, &field);
+        if (column > 0 || !table->has_row_names)
+            gvn_take_field(&row, &field);
         table->columns[column].row_numbers =
             header >= 0 && column == 0 &&
             (gvn_span_length(field) == 0 || gvn_span_is(field, "Unnamed: 0"));
@@ -252,6 +304,10 @@ gvn_status gvn_text_table_open(gvn_reader *reader, gvn_first_row first_row, gvn_
     GVN_TRY(read_ahead(reader, error));
     table->separator = choose_separator(table);
     int header = find_rows(table, first_row);
+    if (table->doubtful_line > 0 && may_name_columns(table, table->next))
+        return GVN_FAIL_AT(error, reader->path, table->doubtful_line,
+                           "these evenly rising numbers may be names or a sample: say which "
+                           "(--header or --no-header)");
     if (!GVN_NEW(&reader->arena, table->columns, table->width) || !name_columns(reader, header) ||
         !classify_columns(reader) || !describe(reader, header >= 0))
         return GVN_OUT_OF_MEMORY(error);

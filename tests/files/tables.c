@@ -36,6 +36,9 @@ static const char *summarize(const char *path, gvn_first_row first_row) {
 }
 
 #define ROWS "1.5 2;-3 0.004;5 6;"
+#define COMMA_REFUSED                                                                              \
+    "t.csv, line 2: '1,5' in column 1 (a) has a comma: decimal commas need semicolons between "    \
+    "cells"
 
 static void text_tables(void **state) {
     static const char *const cases[][2] = {
@@ -55,12 +58,30 @@ static void text_tables(void **state) {
         {",a,b\n0,1.5,2\n1,-3,0.004\n2,5,6\n", "a|b|-column 1|" ROWS},
         {",0,1\n0,1.5,2\n1,-3,0.004\n2,5,6\n", "0|1|-column 1|" ROWS},
         {"0,1\n1.5,2\n-3,0.004\n5,6\n", "0|1|" ROWS},
+        {"day,0,1\nx,1.5,2\ny,-3,0.004\nz,5,6\n", "0|1|-day|" ROWS},
+        {"s1,0,1\ns2,2.5,3\n", "-column 1|0 1;2.5 3;"},
+        {"x,0,1\ny,2,3\n", "-column 1|0 1;2 3;"},
+        {"\"a\" \"b\"\n\"1\" 1.5 2\n\"2\" -3 0.004\n\"3\" 5 6\n", "a|b|-column 1|" ROWS},
+        {"\"A title\"\n\"1.5\",\"2\"\n\"-3\",\"0.004\"\n\"5\",\"6\"\n", ROWS},
+        {"note,a,b\nx;1;y,1.5,2\nx;2;y,-3,0.004\nx;3;y,5,6\n", "a|b|-note|" ROWS},
+        {"land,2019,2020,2021\nx,1.5,2,3\ny,4,.5,6\nz,7,8,.9\n",
+         "t.csv, line 1: these evenly rising numbers may be names or a sample: say which "
+         "(--header or --no-header)"},
+        {"0,3,7\n1.5,2,3\n4,.5,6\n7,8,.9\n", "0 3 7;1.5 2 3;4 0.5 6;7 8 0.9;"},
+        {"1,2,3\n1.5,2,3\n4,5,6\n7,8,.9\n", "1 2 3;1.5 2 3;4 5 6;7 8 0.9;"},
+        {"a\tb\n1,5\t2,5\n3,5\t4,5\n", COMMA_REFUSED},
+        {"a b\n1,5 2,5\n3,5 4,5\n", COMMA_REFUSED},
+        {"a,b\n\"1,5\",2\n\"3,5\",4\n", COMMA_REFUSED},
+        {"a\n1.5\n\"\"\n3\n", "t.csv, line 3: column 1 (a) is empty"},
         {"0,1\n2,3\n", "0 1;2 3;"},
         {"a,b\nx,NaN\ny,4\n", "t.csv, line 2: 'NaN' in column 2 (b) is not a finite number"},
         {"a;b\n1.200,5;2\n1.300,5;4\n",
          "t.csv, line 2: '1.200,5' in column 1 (a) is not a finite number"},
         {"a;b\n05.01.2024;2\n", "b|-a|2;"},
         {"1,2\n#DIV/0!,4\n5,6\n", "t.csv, line 2: '#DIV/0!' in column 1 is not a finite number"},
+        {"day,a\nx,1\ny,2\nTotal,3\n",
+         "t.csv, line 4: the last row is a total, not a sample: remove it"},
+        {"kind,a\ntotal,1\nfree,2\n", "a|-kind|1;2;"},
         {"a\n1\n", "a|1;"},
         {"a,b\n1,2\n3,\n", "t.csv, line 3: column 2 (b) is empty"},
         {"a,b\n1,\n3,\n", "t.csv, line 2: column 2 (b) is empty"},
