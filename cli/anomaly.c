@@ -204,7 +204,7 @@ static void report(invocation *call, const work *self, int64_t event_count) {
             if (self->scaling_steps[2 * i + kind] > 0)
                 cJSON_AddItemToArray(list, cJSON_CreateString(table->variables.names[i]));
     }
-    say(call, "field    %" PRId64 " steps of ", table->steps);
+    say(call, "field    %" PRId64 " step%s of ", table->steps, table->steps == 1 ? "" : "s");
     for (int axis = 0; axis < table->axes; axis++)
         say(call, "%s%" PRId64, axis ? " x " : "",
             self->first_step.shape[axis + chosen.variables_first]);

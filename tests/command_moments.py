@@ -65,6 +65,7 @@ class Moments(Case):
         self.assert_fails(1, "3000 variables", "moments", "wide.npy", "-o", "K.npy", "--packed")
         start = ("moments", "t.csv", "-o", "K.npy")
         self.assert_fails(2, "--order 4", *start, "--order=2", "--principal=P.npy")
+        self.assert_fails(2, "the same file", *start, "--principal=K.npy")
         self.assert_fails(1, "cannot write", *start, "--principal=absent/P.npy")
         self.assertFalse(Path("K.npy").exists())
 
