@@ -12,6 +12,28 @@ static bool is_number(gvn_span field, char separator) {
     return gvn_field_number(field, separator, &value);
 }
 
+/* Whether `separator` ends both ids of a row, so that the others belong to a later field. */
+static bool ends_both_ids(gvn_span line, char separator) {
+    gvn_row row = gvn_row_of(line, separator);
+    gvn_span field;
+    for (int side = 0; side < 2; side++) {
+        if (!gvn_take_field(&row, &field))
+            return false;
+        bool is_id = separator == ' ' ? is_number(field, ' ')
+                                      : !memchr(field.begin, ';', gvn_span_length(field)) &&
+                                            row.rest.begin < row.rest.end && *row.rest.begin != ' ';
+        if (!is_id)
+            return false;
+    }
+    return gvn_take_field(&row, &field) && !strchr(",;", *field.begin);
+}
+
+static char plain_separator_of(gvn_span line) {
+    if (ends_both_ids(line, ' '))
+        return ' ';
+    return ends_both_ids(line, ',') ? ',' : gvn_line_separator(line);
+}
+
 /* Tabs part fields, which may then hold spaces, unless they only pad or stand in for spaces. */
 static char separator_of(gvn_span line) {
     line = gvn_edge_row(line, ' ', true).rest;
@@ -26,7 +48,7 @@ static char separator_of(gvn_span line) {
         padded |= others == 0 && (numbers > 1 || (numbers == 0 && count < 2));
         punctuated |= count == 0 && others > 0 && strchr(",;", field.end[-1]);
     }
-    return count < 2 || punctuated || padded ? gvn_line_separator(line) : '\t';
+    return count < 2 || punctuated || padded ? plain_separator_of(line) : '\t';
 }
 
 /* The value that is most frequent; of several, the latest. */
@@ -161,10 +183,18 @@ bool gvn_edge_sample_has_row_names(const gvn_edge_sample *sample, int row) {
     return true;
 }
 
+/* pandas gives these names to the index of a table that it has saved and read again. */
+static bool is_unnamed(gvn_span name) {
+    static const char *const names[] = {"", "Unnamed: 0", "Unnamed: 0.1", "Unnamed: 0.2"};
+    for (size_t index = 0; index < GVN_COUNT_OF(names); index++)
+        if (gvn_span_is(name, names[index]))
+            return true;
+    return false;
+}
+
 bool gvn_edge_sample_has_index(const gvn_edge_sample *sample, int row) {
     gvn_span first = gvn_edge_sample_field(sample, row, 0);
-    if (gvn_edge_sample_width(sample, row) < 3 ||
-        (first.begin < first.end && !gvn_span_is(first, "Unnamed: 0")))
+    if (gvn_edge_sample_width(sample, row) < 3 || !is_unnamed(first))
         return false;
     /* It could also be an edge that has lost its source, above all if a row stands before it. */
     for (int below = row + 1; below < sample->count; below++)
@@ -177,26 +207,33 @@ bool gvn_edge_sample_has_index(const gvn_edge_sample *sample, int row) {
            gvn_span_length(gvn_edge_sample_field(sample, row + 1, 0)) > 0;
 }
 
+void gvn_edge_sample_first_ids(const gvn_edge_sample *sample, int row, int columns[2]) {
+    int width = gvn_edge_sample_width(sample, row), column = 0;
+    if (gvn_edge_sample_has_index(sample, row))
+        while (column + 2 < width && is_unnamed(gvn_edge_sample_field(sample, row, column)))
+            column++;
+    int weight = column + 2 < width ? gvn_edge_sample_find(sample, row, gvn_span_of("weight")) : -1;
+    for (int side = 0; side < 2; side++) {
+        column += column == weight;
+        columns[side] = column++;
+    }
+}
+
+bool gvn_edge_sample_has_arrows(const gvn_edge_sample *sample, int row) {
+    static const char *const arrows[] = {"->", "-->", "--", "<->", "=>"};
+    gvn_span middle = gvn_edge_sample_field(sample, row, 1);
+    for (size_t index = 0; sample->fields > 2 && index < GVN_COUNT_OF(arrows); index++)
+        if (gvn_span_is(middle, arrows[index]))
+            return gvn_span_equals(middle, gvn_edge_sample_field(sample, sample->count - 1, 1));
+    return false;
+}
+
 static bool is_surely_header(const gvn_edge_sample *sample, int row) {
     int columns[2];
     /* A title such as "Links from 2019 to 2024" has too many words. */
     bool fits = sample->separator != ' ' || gvn_edge_sample_width(sample, row) <= sample->fields;
     return gvn_edge_sample_has_index(sample, row) ||
            (fits && gvn_edge_sample_names_ends(sample, row, columns));
-}
-
-int gvn_edge_sample_titles(const gvn_edge_sample *sample) {
-    int limit = GVN_MIN(sample->count - 1, MOST_TITLES), row = 0;
-    for (; row < limit && !gvn_edge_sample_is_number(sample, row, 0); row++) {
-        if (is_surely_header(sample, row))
-            return row;
-        int width = gvn_edge_sample_width(sample, row);
-        bool fits = sample->separator == ' ' ? width == sample->fields : width >= sample->fields;
-        if ((fits || gvn_edge_sample_has_row_names(sample, row)) &&
-            !is_surely_header(sample, row + 1))
-            break;
-    }
-    return row;
 }
 
 /* Whether a row's ids are ids of any later row that has been read, other than a copy of it. */
@@ -216,8 +253,30 @@ static bool recurs(const gvn_edge_sample *sample, int row, const int columns[2])
     return false;
 }
 
+/* Among words, "from to" is an edge, and the row above it no title. */
+static bool is_edge_above_words(const gvn_edge_sample *sample, int row) {
+    return gvn_span_length(gvn_edge_sample_field(sample, row, 0)) > 0 &&
+           gvn_span_length(gvn_edge_sample_field(sample, row, 1)) > 0 &&
+           recurs(sample, row, (const int[]){0, 1});
+}
+
+int gvn_edge_sample_titles(const gvn_edge_sample *sample) {
+    int limit = GVN_MIN(sample->count - 1, MOST_TITLES), row = 0;
+    for (; row < limit && !gvn_edge_sample_is_number(sample, row, 0); row++) {
+        if (is_surely_header(sample, row))
+            return row;
+        int width = gvn_edge_sample_width(sample, row);
+        bool fits = sample->separator == ' ' ? width == sample->fields : width >= sample->fields;
+        if ((fits || gvn_edge_sample_has_row_names(sample, row)) &&
+            (!is_surely_header(sample, row + 1) || is_edge_above_words(sample, row)))
+            break;
+    }
+    return row;
+}
+
 static bool is_text_above_numbers(const gvn_edge_sample *sample, int row, int column) {
-    if (row + 1 == sample->count || gvn_edge_sample_is_number(sample, row, column))
+    if (row + 1 == sample->count || gvn_edge_sample_is_number(sample, row, column) ||
+        gvn_span_length(gvn_edge_sample_field(sample, row, column)) == 0)
         return false;
     for (int below = row + 1; below < sample->count; below++)
         if (!gvn_edge_sample_is_number(sample, below, column) &&
@@ -236,13 +295,15 @@ gvn_first_row gvn_edge_sample_judge(const gvn_edge_sample *sample, int row, cons
     int weight = gvn_edge_sample_find(sample, row, gvn_span_of("weight"));
     if (weight >= 0 && weight != columns[0] && weight != columns[1])
         return GVN_FIRST_IS_HEADER;
-    if (recurs(sample, row, columns))
+    bool recurring = recurs(sample, row, columns);
+    for (int column = GVN_MIN(gvn_edge_sample_width(sample, row), 64); !numbers && column-- > 0;)
+        if (is_text_above_numbers(sample, row, column) &&
+            !(recurring && (column == columns[0] || column == columns[1])))
+            return GVN_FIRST_SEEMS_HEADER;
+    if (recurring)
         return GVN_FIRST_IS_EDGE;
     if (numbers > 0)
         return GVN_FIRST_IS_UNCLEAR;
-    for (int column = GVN_MIN(gvn_edge_sample_width(sample, row), 64); column-- > 0;)
-        if (is_text_above_numbers(sample, row, column))
-            return GVN_FIRST_SEEMS_HEADER;
     /* Ids such as "user3" below make "user1" look like one of them. */
     for (int side = 0; side < 2; side++)
         if (!has_usual_name(sample, row, columns[side]) ||

@@ -37,6 +37,12 @@ bool gvn_edge_sample_has_row_names(const gvn_edge_sample *sample, int row);
 /* Whether a row is a header above an index column that has no name, as pandas writes them. */
 bool gvn_edge_sample_has_index(const gvn_edge_sample *sample, int row);
 
+/* The first two columns of a header that are neither an index nor named "weight". */
+void gvn_edge_sample_first_ids(const gvn_edge_sample *sample, int row, int columns[2]);
+
+/* Whether the edges from this row on are written as in "a -> b". */
+bool gvn_edge_sample_has_arrows(const gvn_edge_sample *sample, int row);
+
 /* The number of rows that can only be a title, if a header or an edge of numbers follows them. */
 int gvn_edge_sample_titles(const gvn_edge_sample *sample);
 

@@ -96,10 +96,8 @@ static void default_columns(edge_file *file) {
     int *columns = file->layout.columns;
     if (!has_header(file))
         return;
-    if (!gvn_edge_sample_names_ends(&file->sample, file->first, columns)) {
-        columns[0] = gvn_edge_sample_has_index(&file->sample, file->first);
-        columns[1] = columns[0] + 1;
-    }
+    if (!gvn_edge_sample_names_ends(&file->sample, file->first, columns))
+        gvn_edge_sample_first_ids(&file->sample, file->first, columns);
     columns[0] += header_shift(file);
     columns[1] += header_shift(file);
 }
@@ -145,6 +143,8 @@ static gvn_status choose_columns(edge_file *file, gvn_error *error) {
         file->verdict = GVN_FIRST_IS_HEADER;
     if (count)
         GVN_TRY(pick_columns(file, words, count, error));
+    else if (gvn_edge_sample_has_arrows(sample, file->first))
+        columns[1] = 2;
     if (!decided)
         file->verdict = gvn_edge_sample_judge(sample, file->first, columns);
     /* Above an edge of text, what looked like a title may be a damaged edge. */
@@ -164,11 +164,14 @@ static void choose_widths(edge_file *file) {
     int width = has_header(file) ? first_width : sample->fields;
     int body = GVN_MIN(file->first + has_header(file), sample->count - 1);
     bool chosen = file->reading->options.columns;
-    bool numbers = gvn_edge_sample_is_number(sample, body, columns[0]) &&
-                   gvn_edge_sample_is_number(sample, body, columns[1]);
+    bool numbers = true;
+    for (int row = body; row < sample->count; row++)
+        numbers &= (row > body && gvn_edge_sample_width(sample, row) != width) ||
+                   (gvn_edge_sample_is_number(sample, row, columns[0]) &&
+                    gvn_edge_sample_is_number(sample, row, columns[1]));
     /* Two numbers hold no space and leave no cell empty, so further tabs are only padding. */
     layout->separator =
-        sample->separator == '	' && numbers && width == 2 ? ' ' : sample->separator;
+        sample->separator == '\t' && numbers && width == 2 ? ' ' : sample->separator;
     /* Between separators, a # may be part of a name. */
     layout->remarks = sample->separator == ' ' || numbers;
     layout->fewest_fields = sample->separator == ' ' && !chosen ? GVN_MAX(width, needed) : needed;

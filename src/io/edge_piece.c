@@ -24,7 +24,7 @@ gvn_row gvn_edge_row(gvn_span line, char separator, bool remarks) {
     line = remarks ? gvn_line_without_remark(line) : line;
     if (line.end > line.begin && line.end[-1] == '}')
         for (const char *at = line.begin + 1; at + 1 < line.end; at++)
-            if (*at == '{' && (at[1] == '\'' || at[1] == '}') && strchr(" \t,;", at[-1]))
+            if (*at == '{' && strchr("'\"}", at[1]) && strchr(" \t,;", at[-1]))
                 line.end = at;
     if (separator == '\t' && !memchr(line.begin, '\t', gvn_span_length(line)))
         separator = ' ';

@@ -41,6 +41,14 @@ static void every_spelling_gives_the_same_graph(void **state) {
         "id,target,source,note\n1,3,7,\"a, b\"\n2,10,3\n3,10,7,c\n",
         "7 3 1700000000\n3 10 1700000001\n7 10 1700000002\n",
         "7 3 {}\n3 10 {'weight': 2, 'kind': 'a'}\n7 10 {}\n",
+        "7 3 0,5\n3 10 1,5\n7 10 a;b\n",
+        "7 3 {\"a\": 1, \"b\": 2}\n3 10 {\"a\": 1, \"b\": 2}\n7 10 {\"a\": 1, \"b\": 2}\n",
+        "7,3,a;b\n3,10,a;b;c\n7,10,d;e\n",
+        "u,v,tags\n7,3,a;b\n3,10,a;b;c\n7,10,d;e\n",
+        "7 ; 3 ; 0,5\n3 ; 10 ; 1,5\n7 ; 10 ; 2\n",
+        ",Unnamed: 0,u,v\n0,0,7,3\n1,1,3,10\n2,2,7,10\n",
+        "Unnamed: 0.1,Unnamed: 0,u,v\n0,0,7,3\n1,1,3,10\n2,2,7,10\n",
+        "7 -> 3\n3 -> 10\n7 -> 10\n",
         NULL,
     };
     check_all(texts, "7>3 7>10 3>10 10");
@@ -61,6 +69,10 @@ static void ids_are_names(void **state) {
         NULL,
     };
     check_all(texts, "New York, NY>a \"b\" a \"b\">Zoë # 5 Zoë # 5");
+    assert_string_equal(edges("300\t1917\nTop Gun\t300\n", NULL), "300>1917 1917 Top Gun>300");
+    assert_string_equal(edges("1,2\n2,Flat # 5\n", NULL), "1>2 2>Flat # 5 Flat # 5");
+    assert_string_equal(edges("Lee, A, Jr;Bo\nBo;Lee, A, Jr\n", NULL),
+                        "Lee, A, Jr>Bo Bo>Lee, A, Jr");
     assert_string_equal(edges("user,item\n7,7\n7,x\nx,7\n", WITH(.bipartite = true)),
                         "user:7>item:7 user:7>item:x item:7 item:x user:x>item:7");
     assert_string_equal(edges("7 7\n", WITH(.bipartite = true, .form = GVN_GRAPH_SIMPLE)),
@@ -72,8 +84,9 @@ static void the_first_row_is_judged_or_asked_about(void **state) {
     assert_string_equal(edges("node1 node2\nnode2 node3\n", NULL), "node1>node2 node2>node3 node3");
     assert_string_equal(edges("userId,itemId\na,b\n", NULL), "a>b b");
     assert_string_equal(edges("who,whom,when\na,b,2020\n", NULL), "a>b b");
-    const char *const unclear[] = {"a b\n", "a b\nc d\n", "user1,user2\nuser3,user4\n",
-                                   "a 1\n2 3\n"};
+    assert_string_equal(edges("of it\nfrom to\nit of\n", NULL), "of>it it>of from>to to");
+    const char *const unclear[] = {"word,next,count\nthe,word,4\nword,of,2\n", "a b\n",
+                                   "a b\nc d\n", "user1,user2\nuser3,user4\n", "a 1\n2 3\n"};
     for (size_t index = 0; index < GVN_COUNT_OF(unclear); index++)
         ASSERT_HOLDS(edges(unclear[index], NULL), "give --header or --no-header");
     assert_string_equal(edges("a b\nc d\n", WITH(.header = GVN_HEADER_PRESENT)), "c>d d");
@@ -90,6 +103,8 @@ static void columns_and_weights(void **state) {
                                           .form = GVN_GRAPH_SIMPLE)),
                         "a>b=2 b>a=2");
     assert_string_equal(edges("a,b,time,Weight\n1,2,9,.5\n", NULL), "1>2=0.5 2");
+    assert_string_equal(edges("weight,a,b\n.5,1,2\n", NULL), "1>2=0.5 2");
+    assert_string_equal(edges("a,weight,b\n1,.5,2\n", NULL), "1>2=0.5 2");
     assert_string_equal(edges("a,b,weight\n1,2,-1\n", WITH(.weights = GVN_WEIGHTS_NONE)), "1>2 2");
     ASSERT_HOLDS(edges(table, WITH(.columns = "who,what")), "no column named 'what'");
     ASSERT_HOLDS(edges(table, WITH(.columns = "0,1")), "columns 1 to 4, and no column 0");
