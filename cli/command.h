@@ -75,6 +75,9 @@ void invocation_record(invocation *call, gvn_context *context);
 /* Gives a host array, with a type and a shape, its memory, for free(). */
 gvn_status invocation_allocate(invocation *call, gvn_array *array);
 
+/* Refuses an output, which may be NULL, that would replace one of the operands. */
+gvn_status invocation_spare_inputs(invocation *call, const gvn_output *output);
+
 /* Writes the output, in PHASE_WRITE. */
 gvn_status invocation_write(invocation *call, const gvn_array *array);
 

@@ -30,6 +30,8 @@ gvn_status graph_input_read(invocation *call, gvn_graph_form form, gvn_graph **g
     if ((header && no_header) || (weighted && unweighted))
         return FAIL(&call->error, GVN_ERROR_ARGUMENT, "give either %s",
                     header && no_header ? "--header or --no-header" : "--weighted or --unweighted");
+    /* The command may have opened its output itself. */
+    TRY(invocation_spare_inputs(call, call->output));
     reading.form = form;
     reading.format = (gvn_graph_format)format;
     reading.header = header ? GVN_HEADER_PRESENT : no_header ? GVN_HEADER_ABSENT : GVN_HEADER_AUTO;

@@ -5,7 +5,9 @@
 #include <limits.h>
 #include <stdarg.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static void print_note(void *data, const char *message) {
@@ -72,6 +74,27 @@ gvn_status invocation_allocate(invocation *call, gvn_array *array) {
     if (!array->data)
         return FAIL(&call->error, GVN_ERROR_MEMORY,
                     "too little host memory for the result, which takes %.3g GiB", bytes / 0x1p30);
+    return GVN_OK;
+}
+
+static bool is_same_file(const char *one, const char *other) {
+    struct stat first, second;
+    return stat(one, &first) == 0 && stat(other, &second) == 0 && S_ISREG(first.st_mode) &&
+           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+gvn_status invocation_spare_inputs(invocation *call, const gvn_output *output) {
+    for (; output; output = gvn_output_ids(output)) {
+        const char *path = gvn_output_path(output), *ending = strrchr(path, '.');
+        /* A binary graph that is stored again is still the graph. */
+        if (ending && strcmp(ending, ".gvn") == 0)
+            continue;
+        for (int index = 0; index < call->operand_count; index++)
+            if (is_same_file(path, call->operands[index]))
+                return FAIL(&call->error, GVN_ERROR_ARGUMENT,
+                            "the output %s would replace the input %s", path,
+                            call->operands[index]);
+    }
     return GVN_OK;
 }
 
@@ -183,6 +206,7 @@ static gvn_status set_up_and_run(invocation *call, const command *chosen) {
     if (chosen->needs_output)
         TRY(gvn_output_open_as(call->output_path, chosen->output_kind, &call->output,
                                &call->error));
+    TRY(invocation_spare_inputs(call, call->output));
     if (chosen->needs_context)
         TRY(invocation_open(call, call->device, &call->context));
     call->phase = PHASE_COMPUTE;

@@ -347,6 +347,18 @@ class Convert(Case):
         self.call("convert", "g.gvn", "-o", "g.gvn")
         self.assertEqual(Path("g.gvn").read_bytes(), before)
 
+    def test_no_result_replaces_its_input(self):
+        rows = "1,2\n2,3\n"
+        for command, source, output in [
+            ("embed", "g.txt", "./g.txt"),
+            ("embed", "g.ids.txt", "g.npy"),
+            ("linkpred", "g.csv", "g.csv"),
+            ("moments", "g.csv", "g.csv"),
+        ]:
+            Path(source).write_text(rows)
+            self.assert_fails(2, "would replace the input", command, source, "-o", output)
+            self.assertEqual(Path(source).read_text(), rows)
+
     def test_failures(self):
         Path("g.txt").write_text("a b\nc d\n")
         convert = ["convert", "g.txt", "-o", "g.gvn"]
