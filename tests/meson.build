@@ -57,6 +57,7 @@ suites += {'graph_kernel/example': {'args': gram_example}}
 foreach name : ['calls', 'links', 'sampling']
   suites += {'embedding' / name: {'dependencies': cases}}
 endforeach
+suites += {'embedding/example': {'args': embed_example}}
 suites += {'embedding/update': {'dependencies': cases, 'kernels': true}}
 
 # Moments and the detector.

@@ -61,8 +61,9 @@ static inline const gvn_walk_ops *gvn_walk_ops_of(const gvn_device *device) {
     return builds[device->capabilities.instruction_set];
 }
 
+/* In the units of gvn_call, of which a core does 5e9 in a few tenths of a second. */
 static inline double gvn_batch_operations(int dimension, int negatives) {
-    return 6.0 * BATCH * (1 + negatives) * (dimension + 16);
+    return 1.5 * BATCH * (1 + negatives) * (dimension + 16);
 }
 
 static inline size_t gvn_pool_bytes(int64_t batch_count, int negatives) {
