@@ -296,7 +296,7 @@ class Embedding(Case):
         words = [f"--{name}={value}" for name, value in given.items()]
         result = self.json("embed", "g.txt", "-o", "e.txt", "--memory=20K", *words)
         self.assertEqual({name: result[name] for name in given}, given)
-        self.assertEqual(result["samples"], 8 * 97)
+        self.assertEqual(result["samples"], 8 * 96)  # One vertex is isolated.
         self.assertGreater(result["parts"], 3)
 
     def test_auc(self):
@@ -305,7 +305,7 @@ class Embedding(Case):
         self.assertEqual(result["train_edges"] + result["test_edges"], 12 * 27)
 
     def test_new_links(self):
-        self.assertEqual(self.json("linkpred", "g.txt", "--top", "2", "-o", "l.csv")["links"], 194)
+        self.assertEqual(self.json("linkpred", "g.txt", "--top", "2", "-o", "l.csv")["links"], 192)
         header, *lines = Path("l.csv").read_text().splitlines()
         self.assertEqual(header, "source,target,rank,score")
         best = {row[0]: row[1] for row in (line.split(",") for line in lines) if row[2] == "1"}

@@ -54,7 +54,7 @@ GVN_API gvn_status gvn_embed(gvn_context *context, const gvn_graph *graph,
 
 /*
  * Link prediction. A pair's score is the dot product of its rows. In a graph that was read as
- * bipartite, only pairs from different sides count.
+ * bipartite, only pairs from different sides count. Isolated vertices are in no pair.
  */
 
 typedef struct gvn_link_test {

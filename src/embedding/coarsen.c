@@ -1,4 +1,4 @@
-/* MultiEdgeCollapse: which vertices merge into each super vertex. */
+/* Which vertices each level has. MultiEdgeCollapse merges them into super vertices. */
 #include "src/embedding/levels.h"
 
 #include <string.h>
@@ -79,6 +79,33 @@ static bool find_parents(gvn_level *level, int threads, int32_t *parent_count) {
     }
     gvn_arena_release(&scratch);
     return made;
+}
+
+bool gvn_drop_isolated(gvn_level *whole, gvn_level *linked, int threads) {
+    const int64_t arc_count = whole->offsets[whole->vertex_count];
+    int32_t count = 0, *targets;
+    int64_t *offsets;
+    for (int32_t vertex = 0; vertex < whole->vertex_count; vertex++)
+        count += gvn_degree(whole, vertex) > 0;
+    *linked = *whole;
+    if (count == whole->vertex_count)
+        return true;
+    if (!GVN_NEW(&whole->arena, whole->parents, whole->vertex_count) ||
+        !GVN_NEW(&linked->arena, offsets, (int64_t)count + 1) ||
+        !GVN_NEW(&linked->arena, targets, arc_count))
+        return false;
+    for (int32_t vertex = 0, seen = 0; vertex < whole->vertex_count; vertex++)
+        if (gvn_degree(whole, vertex) > 0) {
+            whole->parents[vertex] = seen++;
+            offsets[seen] = whole->offsets[vertex + 1];
+        }
+#pragma omp parallel for num_threads(threads)
+    for (int64_t arc = 0; arc < arc_count; arc++)
+        targets[arc] = whole->parents[whole->targets[arc]];
+    linked->vertex_count = count;
+    linked->offsets = offsets;
+    linked->targets = targets;
+    return true;
 }
 
 bool gvn_coarsen(gvn_level *levels, int most, int threads, int *count) {

@@ -14,7 +14,8 @@ typedef struct embedder {
     gvn_embed_options options;
     gvn_operation operation;
     int dimension;
-    float *rows; /* On the host. A coarse level has the first of them. */
+    float *rows;     /* On the host. A coarse level has the first of them. */
+    gvn_level whole; /* The levels leave out its isolated vertices, which would dilute negatives. */
     gvn_level levels[GVN_MOST_LEVELS];
     gvn_embed_summary summary;
 } embedder;
@@ -24,17 +25,22 @@ static int64_t count_batches(const embedder *self, int level) {
     return (int64_t)ceil(epochs * self->levels[level].vertex_count / BATCH);
 }
 
-static void start_rows(const embedder *self, int level) {
-    const int64_t count = (int64_t)self->levels[level].vertex_count * self->dimension;
+static void start_row(const embedder *self, int32_t vertex, uint32_t stream) {
+    float *row = self->rows + (int64_t)vertex * self->dimension;
     const float width = START_WIDTH / sqrtf((float)self->dimension);
-    const uint32_t stream = (uint32_t)level * STREAMS + STREAM_START;
-#pragma omp parallel for num_threads(self->operation.device->threads)
-    for (int64_t first = 0; first < count; first += 4) {
-        const gvn_random bits = gvn_philox(self->options.seed, (uint64_t)first / 4, stream, 0);
+    for (int first = 0; first < self->dimension; first += 4) {
+        const gvn_random bits =
+            gvn_philox(self->options.seed, (uint64_t)vertex, stream, (uint32_t)first);
         const uint32_t words[4] = {bits.x, bits.y, bits.z, bits.w};
-        for (int64_t at = first; at < GVN_MIN(first + 4, count); at++)
-            self->rows[at] = (gvn_random_fraction(words[at - first]) - 0.5F) * width;
+        for (int at = first; at < GVN_MIN(first + 4, self->dimension); at++)
+            row[at] = (gvn_random_fraction(words[at - first]) - 0.5F) * width;
     }
+}
+
+static void start_rows(const embedder *self, int level) {
+#pragma omp parallel for num_threads(self->operation.device->threads)
+    for (int32_t vertex = 0; vertex < self->levels[level].vertex_count; vertex++)
+        start_row(self, vertex, (uint32_t)level * STREAMS + STREAM_START);
 }
 
 static void inherit_row(const embedder *self, const gvn_level *fine, int32_t vertex) {
@@ -47,8 +53,8 @@ static void inherit_row(const embedder *self, const gvn_level *fine, int32_t ver
  * Gives each vertex its parent's row, in place, from the last vertex down. Threads share each long
  * stretch of rows that is no remaining vertex's parent.
  */
-static void project_rows(const embedder *self, const gvn_level *fine) {
-    int32_t end = fine->vertex_count, needed = fine[1].vertex_count;
+static void project_rows(const embedder *self, const gvn_level *fine, int32_t needed) {
+    int32_t end = fine->vertex_count;
     while (needed < end - end / 8) {
 #pragma omp parallel for num_threads(self->operation.device->threads)
         for (int32_t vertex = needed; vertex < end; vertex++)
@@ -118,9 +124,27 @@ static gvn_status train_levels(embedder *self, gvn_error *error) {
         GVN_TRY(train_level(self, level, begin, (double)done / (double)summary->samples, error));
         gvn_arena_release(&self->levels[level].arena);
         if (level > 0)
-            project_rows(self, &self->levels[level - 1]);
+            project_rows(self, &self->levels[level - 1], self->levels[level].vertex_count);
     }
     return check_finite(self, error);
+}
+
+static gvn_status train_graph(embedder *self, gvn_error *error) {
+    const gvn_level *whole = &self->whole;
+    if (!gvn_drop_isolated(&self->whole, &self->levels[0], self->operation.device->threads))
+        return GVN_OUT_OF_MEMORY(error);
+    const int32_t linked = self->levels[0].vertex_count;
+    if (linked > 0)
+        GVN_TRY(train_levels(self, error));
+    if (linked == whole->vertex_count)
+        return GVN_OK;
+    if (linked > 0)
+        project_rows(self, whole, linked);
+#pragma omp parallel for num_threads(self->operation.device->threads)
+    for (int32_t vertex = 0; vertex < whole->vertex_count; vertex++)
+        if (gvn_degree(whole, vertex) == 0)
+            start_row(self, vertex, GVN_MOST_LEVELS * STREAMS + STREAM_START);
+    return GVN_OK;
 }
 
 static gvn_status embed(embedder *self, const gvn_graph *graph, const gvn_array *embedding,
@@ -128,15 +152,15 @@ static gvn_status embed(embedder *self, const gvn_graph *graph, const gvn_array 
     gvn_device *device = self->operation.device;
     const int64_t count = embedding->shape[0] * self->dimension;
     GVN_TRY(gvn_simple_open(graph, device->threads, simple, error));
-    self->levels[0] = (gvn_level){.vertex_count = simple->rows.vertex_count,
-                                  .offsets = simple->rows.offsets,
-                                  .targets = simple->rows.neighbours,
-                                  .weights = simple->rows.weights};
+    self->whole = (gvn_level){.vertex_count = simple->rows.vertex_count,
+                              .offsets = simple->rows.offsets,
+                              .targets = simple->rows.neighbours,
+                              .weights = simple->rows.weights};
     const gvn_array host = gvn_array_on_host(embedding);
     self->rows = host.data;
     if (host.buffer && !GVN_NEW(arena, self->rows, count))
         return GVN_OUT_OF_MEMORY(error);
-    GVN_TRY(train_levels(self, error));
+    GVN_TRY(train_graph(self, error));
     if (!host.buffer)
         return GVN_OK;
     return gvn_device_put(device, gvn_array_address(embedding), self->rows,
@@ -145,7 +169,7 @@ static gvn_status embed(embedder *self, const gvn_graph *graph, const gvn_array 
 
 gvn_status gvn_embed(gvn_context *context, const gvn_graph *graph, const gvn_embed_options *options,
                      const gvn_array *embedding, gvn_embed_summary *summary, gvn_error *error) {
-    embedder self = {.summary = {.parts = 1}};
+    embedder self = {.summary = {.levels = 1, .parts = 1}};
     GVN_TRY(gvn_embed_settle(graph, options, &self.options, error));
     GVN_TRY(gvn_embedding_check(graph, embedding, error));
     self.dimension = (int)embedding->shape[1];
@@ -163,6 +187,7 @@ gvn_status gvn_embed(gvn_context *context, const gvn_graph *graph, const gvn_emb
     status = gvn_operation_end(&self.operation, status, error);
     for (int level = 0; level < GVN_MOST_LEVELS; level++)
         gvn_arena_release(&self.levels[level].arena);
+    gvn_arena_release(&self.whole.arena);
     gvn_arena_release(&arena);
     gvn_csr_release(&simple.copy);
     if (summary && status == GVN_OK)

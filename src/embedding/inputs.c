@@ -63,6 +63,9 @@ gvn_status gvn_candidates_open(const gvn_graph *graph, int threads, gvn_candidat
 }
 
 bool gvn_is_candidate(const gvn_candidates *self, int32_t source, int32_t target) {
+    const int64_t *offsets = self->graph.rows.offsets;
+    if (offsets[source] == offsets[source + 1] || offsets[target] == offsets[target + 1])
+        return false;
     return (self->sides ? self->sides[source] != self->sides[target] : source != target) &&
            !has_edge(&self->graph.rows, source, target);
 }

@@ -26,6 +26,9 @@ static inline int64_t gvn_degree(const gvn_level *level, int32_t vertex) {
 
 /* Each of these returns false if memory ran out. */
 
+/* Makes the level of the vertices that have an edge. An isolated one gets any early parent. */
+bool gvn_drop_isolated(gvn_level *whole, gvn_level *linked, int threads);
+
 /* Adds levels after `levels[0]`, until there are `most` or it no longer pays. */
 bool gvn_coarsen(gvn_level *levels, int most, int threads, int *count);
 

@@ -1,6 +1,7 @@
 #include "src/embedding/settings.h"
 
 #include "base/error.h"
+#include "base/graph.h"
 #include "base/options.h"
 #include "kernels/embedding/batch.h"
 #include "src/embedding/levels.h"
@@ -31,17 +32,40 @@ static double or_else(double given, double preset) {
     return isnan(given) ? preset : given;
 }
 
-static void fill(const gvn_graph *graph, gvn_embed_options *options) {
+/* Counts the vertices that are not isolated, in a graph of any form. False if memory ran out. */
+static bool count_linked(const gvn_graph *graph, int64_t *count) {
+    const gvn_csr *rows = &graph->rows;
+    bool *linked = gvn_allocate((size_t)rows->vertex_count, sizeof *linked);
+    if (!linked)
+        return false;
+    for (int32_t vertex = 0; vertex < rows->vertex_count; vertex++) {
+        const int64_t first = rows->offsets[vertex], end = rows->offsets[vertex + 1];
+        linked[vertex] |= graph->simple && first < end;
+        for (int64_t arc = first; !graph->simple && arc < end; arc++)
+            if (rows->neighbours[arc] != vertex && (!rows->weights || rows->weights[arc] > 0))
+                linked[vertex] = linked[rows->neighbours[arc]] = true;
+    }
+    *count = 0;
+    for (int32_t vertex = 0; vertex < rows->vertex_count; vertex++)
+        *count += linked[vertex];
+    gvn_free(linked);
+    return true;
+}
+
+static gvn_status fill(const gvn_graph *graph, gvn_embed_options *options, gvn_error *error) {
     if (options->levels == 0) {
-        const double excess =
-            (double)gvn_graph_vertex_count(graph) / coarsest_size[options->preset];
-        options->levels = 1 + (int)fmax(ceil(log(excess) / log(3)), 0);
+        int64_t count;
+        if (!count_linked(graph, &count))
+            return GVN_OUT_OF_MEMORY(error);
+        const double excess = fmax((double)count / coarsest_size[options->preset], 1);
+        options->levels = 1 + (int)ceil(log(excess) / log(3));
     }
     const recipe *preset = &(options->levels == 1 ? one_level : several_levels)[options->preset];
     options->epochs = or_else(options->epochs, preset->epochs);
     options->rate = or_else(options->rate, preset->rate);
     options->smoothing = or_else(options->smoothing, preset->smoothing);
     options->walk = or_else(options->walk, preset->walk);
+    return GVN_OK;
 }
 
 void gvn_embed_defaults(const gvn_graph *graph, gvn_embed_options *options) {
@@ -76,7 +100,7 @@ gvn_status gvn_embed_settle(const gvn_graph *graph, const gvn_embed_options *giv
         return GVN_FAIL(error, GVN_ERROR_ARGUMENT, "the graph is NULL");
     GVN_TRY(gvn_options_read(settled, given, error));
     GVN_TRY(check(settled, error));
-    fill(graph, settled);
+    GVN_TRY(fill(graph, settled, error));
     settled->levels = GVN_MIN(settled->levels, GVN_MOST_LEVELS);
     return GVN_OK;
 }

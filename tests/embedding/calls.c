@@ -83,6 +83,28 @@ static void any_form_of_a_graph_gives_the_same_rows(void **state) {
     free(rows[1].data);
 }
 
+/* So many would also call for more levels, if they counted. */
+static void isolated_vertices_change_no_other_row(void **state) {
+    const int32_t ends[] = {0, 1, 1, 2, 2, 0, 2, 3, 3, 4}, spacings[] = {1, 14000};
+    gvn_array rows[2];
+    for (int trial = 0; trial < 2; trial++) {
+        int32_t spaced[GVN_COUNT_OF(ends)];
+        for (size_t at = 0; at < GVN_COUNT_OF(ends); at++)
+            spaced[at] = ends[at] * spacings[trial] + trial;
+        gvn_graph *graph = graph_of(*state, 5 * spacings[trial], 5, spaced, NULL, 0);
+        rows[trial] = embed(*state, graph, 3, NULL);
+        gvn_graph_release(graph);
+    }
+    const float(*close)[3] = rows[0].data, (*apart)[3] = rows[1].data;
+    for (int vertex = 0; vertex < 5 * spacings[1]; vertex++)
+        if (vertex % spacings[1] == 1)
+            assert_memory_equal(apart[vertex], close[vertex / spacings[1]], sizeof *close);
+        else
+            assert_true(fabsf(apart[vertex][0]) < 0.05F);
+    free(rows[0].data);
+    free(rows[1].data);
+}
+
 static void wrong_calls_are_named(void **state) {
     gvn_graph *graph = graph_of(*state, 3, 3, (int32_t[]){0, 1, 1, 2, 2, 0}, NULL, 0);
     float values[3 * 100];
@@ -164,6 +186,7 @@ int main(void) {
         cmocka_unit_test(odd_graphs_get_finite_rows),
         cmocka_unit_test(one_thread_repeats_its_bits),
         cmocka_unit_test(any_form_of_a_graph_gives_the_same_rows),
+        cmocka_unit_test(isolated_vertices_change_no_other_row),
         cmocka_unit_test(wrong_calls_are_named),
         cmocka_unit_test(progress_rises_and_can_cancel),
     };

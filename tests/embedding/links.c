@@ -71,6 +71,10 @@ static void tiny_parts_do_not_diverge(void **state) {
     gvn_graph_release(graph);
 }
 
+static bool is_isolated(const gvn_graph *graph, int vertex) {
+    return graph->rows.offsets[vertex] == graph->rows.offsets[vertex + 1];
+}
+
 /* Small whole numbers make every score exact, and many of them equal. */
 static void check_new_links(gvn_context *context, community_recipe recipe, int k) {
     enum {
@@ -86,7 +90,7 @@ static void check_new_links(gvn_context *context, community_recipe recipe, int k
     ASSERT_OK(gvn_links_predict(context, graph, &rows, &targets, &scores, &error));
     for (int u = 0; u < recipe.vertices; u++) {
         for (int v = 0; v < recipe.vertices; v++) {
-            open[v] = v == u ? -INFINITY : 0;
+            open[v] = v == u || is_isolated(graph, u) || is_isolated(graph, v) ? -INFINITY : 0;
             for (int column = 0; column < WIDTH; column++)
                 open[v] += values[u * WIDTH + column] * values[v * WIDTH + column];
         }

@@ -136,7 +136,7 @@ static void crews_side_by_side(void **state) {
 static void parts_agree_with_the_cpu(void **state) {
     gvn_context *cpu = test_open("cpu:baseline", NULL);
     gvn_context *contexts[] = {reopen(cpu, 0, 1600), reopen(*state, 0, 1600)};
-    gvn_graph *graph = communities(cpu, (community_recipe){61, 3, 5, 0.1, true, true});
+    gvn_graph *graph = communities(cpu, (community_recipe){71, 3, 5, 0.1, true, true});
     gvn_embed_options options = GVN_EMBED_OPTIONS_INIT;
     options.epochs = test_is_slow_device(*state) ? 0.5 : 20;
     gvn_array rows[2];
@@ -149,7 +149,7 @@ static void parts_agree_with_the_cpu(void **state) {
         assert_true(gvn_context_report(contexts[at]).peak_memory <= 1600);
         gvn_context_close(contexts[at]);
     }
-    for (int at = 0; at < 61 * 7; at++)
+    for (int at = 0; at < 71 * 7; at++)
         assert_true(fabsf(((float *)rows[0].data)[at] - ((float *)rows[1].data)[at]) <= 1e-4F);
     free(rows[0].data);
     free(rows[1].data);
