@@ -5,6 +5,7 @@
 #include "kernels/moments/cpu.h"
 
 #include <math.h>
+#include <string.h>
 
 /* Their lists and the variables' rows then stay in the first cache. */
 enum {
@@ -33,12 +34,17 @@ static void rescale(int variables, const double *tensor, const double *factors,
             }
 }
 
+/* Magnitudes order as their bits do, and compilers vectorise a maximum only of integers. */
 static double largest_magnitude(const double *values, int64_t count) {
-    double largest = 0;
-#pragma omp simd reduction(max : largest)
-    for (int64_t i = 0; i < count; i++)
-        largest = fabs(values[i]) > largest ? fabs(values[i]) : largest;
-    return largest;
+    int64_t largest = 0;
+    for (int64_t i = 0; i < count; i++) {
+        int64_t bits;
+        memcpy(&bits, values + i, sizeof bits);
+        largest = GVN_MAX(largest, bits & INT64_MAX);
+    }
+    double magnitude;
+    memcpy(&magnitude, &largest, sizeof magnitude);
+    return magnitude;
 }
 
 /* A chunk of rising triples a <= b <= c. */
