@@ -124,7 +124,7 @@ static size_t count_bytes(const gvn_gram_plan *common, gvn_range range) {
 
 /* Solves each panel whose first pair within the range lies in the piece. */
 static void solve_piece(const plan *self, gvn_solver *solver, gvn_range range, gvn_range piece,
-                        float *results) {
+                        double *results) {
     const gvn_pairs *pairs = &self->common.pairs;
     gvn_range rows = gvn_rows_of(pairs, piece);
     for (int64_t row = rows.begin; row < rows.end; row++) {
@@ -135,7 +135,8 @@ static void solve_piece(const plan *self, gvn_solver *solver, gvn_range range, g
             const gvn_panel *panel = &self->panels[self->panel_of_column[column]];
             if (column != GVN_MAX(panel->first_column, wanted.begin))
                 continue;
-            gvn_floats values = gvn_solve_panel(solver, &self->rows[row], panel);
+            double values[GVN_LANES] = {0};
+            gvn_solve_panel(solver, &self->rows[row], panel, values);
             int64_t end = GVN_MIN(panel->first_column + panel->walk_count, wanted.end);
             for (int64_t solved = column; solved < end; solved++)
                 results[origin + solved] = values[solved - panel->first_column];
@@ -143,7 +144,7 @@ static void solve_piece(const plan *self, gvn_solver *solver, gvn_range range, g
     }
 }
 
-static gvn_status solve(gvn_gram_plan *common, gvn_range range, float *results, gvn_error *error) {
+static gvn_status solve(gvn_gram_plan *common, gvn_range range, double *results, gvn_error *error) {
     const plan *self = (const plan *)common;
     gvn_memory *scratch;
     GVN_TRY(gvn_device_allocate(common->device, GVN_MEMORY_DEVICE, count_bytes(common, range),

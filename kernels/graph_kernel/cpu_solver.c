@@ -129,7 +129,8 @@ static gvn_integers refine(gvn_solver *solver, gvn_integers stiff, gvn_floats go
     return failed | stiff;
 }
 
-gvn_floats gvn_solve_panel(gvn_solver *solver, const gvn_rows *rows, const gvn_panel *panel) {
+void gvn_solve_panel(gvn_solver *solver, const gvn_rows *rows, const gvn_panel *panel,
+                     double *results) {
     solver->rows = rows;
     solver->panel = panel;
     solver->failure = 0;
@@ -146,12 +147,9 @@ gvn_floats gvn_solve_panel(gvn_solver *solver, const gvn_rows *rows, const gvn_p
     total(solver, totals);
     if (gvn_may_be_stiff(solver->kernel))
         failed |= refine(solver, find_stiff_walks(solver) & ~failed, goals, totals);
-    gvn_floats results = {0};
     for (int owner = 0; owner < panel->walk_count; owner++)
-        results[owner] = failed[owner] || !isfinite(totals[owner])
-                             ? GVN_NOT_CONVERGED
-                             : (float)GVN_MAX(totals[owner], 0);
+        results[owner] = failed[owner] || !isfinite(totals[owner]) ? GVN_NOT_CONVERGED
+                                                                   : GVN_MAX(totals[owner], 0);
     if (solver->failure != 0)
         results[solver->failed_walk] = solver->failure;
-    return results;
 }

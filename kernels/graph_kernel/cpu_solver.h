@@ -64,8 +64,9 @@ typedef struct gvn_solver {
 /* Points the solver's arrays into `memory`, unless that is NULL, and returns their bytes. */
 size_t gvn_lay_out_solver(gvn_solver *solver, const gvn_extents *extents, char *memory);
 
-/* Gives lane w the result for the panel's walk w. */
-gvn_floats gvn_solve_panel(gvn_solver *solver, const gvn_rows *rows, const gvn_panel *panel);
+/* Gives a result for each of the panel's walks. */
+void gvn_solve_panel(gvn_solver *solver, const gvn_rows *rows, const gvn_panel *panel,
+                     double *results);
 
 /*
  * Evaluates a base kernel for some pairings, each times the factor of its

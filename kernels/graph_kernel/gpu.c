@@ -136,8 +136,13 @@ static size_t schedule_bytes(const gvn_gram_plan *common, gvn_range range) {
                              (size_t)(rows.end - rows.begin) * MOST_TIERS * sizeof(gram_segment));
 }
 
+/* The kernel's results are floats. */
+static size_t value_bytes(gvn_range range) {
+    return gvn_result_bytes(range) / 2;
+}
+
 static size_t count_bytes(const gvn_gram_plan *common, gvn_range range) {
-    return schedule_bytes(common, range) + gvn_result_bytes(range);
+    return schedule_bytes(common, range) + value_bytes(range);
 }
 
 /* The first of a row's columns whose pair has at most `capacity` unknowns. */
@@ -245,19 +250,24 @@ static gvn_status upload_schedule(const plan *self, gvn_range range, queue *queu
     return status;
 }
 
-static gvn_status solve(gvn_gram_plan *common, gvn_range range, float *results, gvn_error *error) {
+static gvn_status solve(gvn_gram_plan *common, gvn_range range, double *results, gvn_error *error) {
     const plan *self = (const plan *)common;
     gvn_device *device = common->device;
     queue queues[MOST_TIERS];
     gvn_memory *uploaded, *values;
     GVN_TRY(upload_schedule(self, range, queues, &uploaded, error));
-    GVN_TRY(
-        gvn_device_allocate(device, GVN_MEMORY_DEVICE, gvn_result_bytes(range), &values, error));
+    GVN_TRY(gvn_device_allocate(device, GVN_MEMORY_DEVICE, value_bytes(range), &values, error));
     for (int index = 0; index < self->tier_count; index++)
         if (queues[index].ticket_count > 0)
             GVN_TRY(launch(self, index, queues[index], uploaded, values, error));
-    GVN_TRY(gvn_device_get(device, results, gvn_at(values, 0),
-                           (size_t)(range.end - range.begin) * sizeof *results, error));
+    const int64_t count = range.end - range.begin;
+    GVN_TRY(
+        gvn_device_get(device, results, gvn_at(values, 0), (size_t)count * sizeof(float), error));
+    for (int64_t index = count - 1; index >= 0; index--) { /* Backwards, to widen in place. */
+        float value;
+        memcpy(&value, (char *)results + (size_t)index * sizeof value, sizeof value);
+        results[index] = value;
+    }
     gvn_device_free(device, values);
     gvn_device_free(device, uploaded);
     return GVN_OK;

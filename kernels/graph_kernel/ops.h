@@ -92,8 +92,11 @@ typedef struct gvn_graph_kernel_ops {
                        gvn_gram_plan **plan, gvn_error *error);
     /* The device memory that `solve` allocates. */
     size_t (*bytes)(const gvn_gram_plan *plan, gvn_range pairs);
-    /* Gives K over the two start scales for each pair, or one of the codes of rules.h. */
-    gvn_status (*solve)(gvn_gram_plan *plan, gvn_range pairs, float *results, gvn_error *error);
+    /*
+     * Gives K over the two start scales for each pair, or one of the codes of rules.h. Rounding K
+     * to a float would be the largest noise in it, and make a large matrix less definite.
+     */
+    gvn_status (*solve)(gvn_gram_plan *plan, gvn_range pairs, double *results, gvn_error *error);
     void (*close)(gvn_gram_plan *plan);
 } gvn_graph_kernel_ops;
 
@@ -102,7 +105,7 @@ GVN_DECLARE_CPU_BUILDS(gvn_graph_kernel_ops, gvn_graph_kernel_cpu);
 
 /* The size of a buffer for a range's results. */
 static inline size_t gvn_result_bytes(gvn_range pairs) {
-    return gvn_reusable_size((size_t)(pairs.end - pairs.begin) * sizeof(float));
+    return gvn_reusable_size((size_t)(pairs.end - pairs.begin) * sizeof(double));
 }
 
 #endif

@@ -59,7 +59,7 @@ static size_t count_bytes(void *state, gvn_range range) {
     return gvn_size_add(self->ops->bytes(self->plan, range), gvn_result_bytes(range));
 }
 
-static gvn_status explain(const running *self, int64_t pair, float code, gvn_error *error) {
+static gvn_status explain(const running *self, int64_t pair, double code, gvn_error *error) {
     const gvn_pairs *pairs = &self->plan->pairs;
     int64_t row = gvn_row_of_pair(pairs, pair);
     int64_t first = pairs->rows[row]->position;
@@ -79,7 +79,7 @@ static gvn_status explain(const running *self, int64_t pair, float code, gvn_err
 }
 
 /* Moves results to their places in the input's order. Returns the first pair that failed. */
-static int64_t place_results(const running *self, gvn_range range, const float *results) {
+static int64_t place_results(const running *self, gvn_range range, const double *results) {
     const gvn_pairs *pairs = &self->plan->pairs;
     const gvn_gram_job job = *self->job;
     const gvn_range rows = gvn_rows_of(pairs, range);
@@ -92,7 +92,7 @@ static int64_t place_results(const running *self, gvn_range range, const float *
         const gvn_range columns = gvn_columns_of(pairs, range, row);
         const int64_t origin = gvn_pair_origin(pairs, row), first = pairs->rows[row]->position;
         for (int64_t column = columns.begin; column < columns.end; column++) {
-            float result = results[origin + column - range.begin];
+            double result = results[origin + column - range.begin];
             int64_t second = pairs->columns[column]->position;
             if (result < 0)
                 failed = GVN_MIN(failed, origin + column);
@@ -111,7 +111,7 @@ static gvn_status step(void *state, gvn_range range, gvn_error *error) {
     gvn_memory *memory;
     GVN_TRY(gvn_device_allocate(self->plan->device, GVN_MEMORY_PINNED, gvn_result_bytes(range),
                                 &memory, error));
-    float *results = memory->host;
+    double *results = memory->host;
     GVN_TRY(self->ops->solve(self->plan, range, results, error));
     int64_t failed = place_results(self, range, results);
     if (failed < range.end)
