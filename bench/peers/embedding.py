@@ -178,7 +178,11 @@ def beside_the_cpu(settings: Settings, path: Path, preset: str, wanted: float) -
 
 def comparisons(settings: Settings) -> Iterator[Comparison]:
     compare = on_the_cpu if settings.device.startswith("cpu") else beside_the_cpu
+    # OpenCL on a CPU is there to check results, and would take minutes for the largest graph.
+    slow = compare is beside_the_cpu and not settings.on_gpu()
     for name, preset, wanted in INPUTS:
+        if slow and name.startswith("com-dblp"):
+            continue
         path = settings.data / "graphs" / name
         if settings.filter in f"{name} {preset}" and path.exists():
             yield compare(settings, path, preset, wanted)
