@@ -83,7 +83,8 @@ static gvn_status set_up(invocation *call, work *self) {
     const char *ending = strrchr(plot_path, '.');
     if (!ending || strcasecmp(ending, ".svg") != 0)
         return FAIL(&call->error, GVN_ERROR_ARGUMENT, "the plot '%s' must end in .svg", plot_path);
-    return gvn_output_open_text(plot_path, &self->plot_output, &call->error);
+    TRY(gvn_output_open_text(plot_path, &self->plot_output, &call->error));
+    return invocation_spare_inputs(call, self->plot_output);
 }
 
 static gvn_status take_first_step(invocation *call, work *self, const gvn_scores *scores) {

@@ -162,8 +162,10 @@ static void report(invocation *call, const work *self) {
 }
 
 static gvn_status read_compute_write(invocation *call, work *self) {
-    if (principal_path)
+    if (principal_path) {
         TRY(gvn_output_open(principal_path, &self->principal_output, &call->error));
+        TRY(invocation_spare_inputs(call, self->principal_output));
+    }
     invocation_enter(call, PHASE_READ);
     TRY(open_table(call, call->operands[0], &self->reader));
     const gvn_reader_info *file = gvn_reader_describe(self->reader);

@@ -66,6 +66,8 @@ class Moments(Case):
         start = ("moments", "t.csv", "-o", "K.npy")
         self.assert_fails(2, "--order 4", *start, "--order=2", "--principal=P.npy")
         self.assert_fails(2, "the same file", *start, "--principal=K.npy")
+        self.assert_fails(2, "would replace the input", *start, "--principal=./t.csv")
+        self.assertTrue(Path("t.csv").read_text().startswith("day,a,b"))
         self.assert_fails(1, "cannot write", *start, "--principal=absent/P.npy")
         self.assertFalse(Path("K.npy").exists())
 
