@@ -2,7 +2,8 @@
 """Times Gravane beside its peers: same run, input, threads and accuracy.
 
 Each module of peers/ that is listed in SYSTEMS has `comparisons(settings)`. The peers' packages
-are in peers/requirements.txt; a system whose peers are missing is reported as not run.
+are in peers/requirements.txt; a system whose peers are missing is reported as not run. The wide_
+modules hold the other features and interfaces, on inputs that nothing was tuned to.
 """
 
 from __future__ import annotations
@@ -10,12 +11,13 @@ from __future__ import annotations
 import argparse
 import dataclasses
 import importlib
+import importlib.metadata
 import json
 import os
 import sys
 from pathlib import Path
 
-from peers.harness import Comparison, Settings
+from peers.harness import Settings
 
 SYSTEMS = [
     "graph_kernel",
@@ -46,6 +48,16 @@ def parse_arguments() -> argparse.Namespace:
     return parser.parse_args()
 
 
+def versions() -> dict[str, str]:
+    """Of the pinned peers that this environment has."""
+    lists = (ROOT / "bench" / "peers").glob("requirements*.txt")
+    pinned = {line.split("==")[0] for path in lists for line in path.read_text().splitlines()}
+    found = {
+        each.name.lower().replace("_", "-"): each for each in importlib.metadata.distributions()
+    }
+    return {name: found[name].version for name in sorted(pinned & found.keys())}
+
+
 def main() -> int:
     arguments = parse_arguments()
     settings = Settings(
@@ -56,7 +68,8 @@ def main() -> int:
         arguments.repeats,
         arguments.filter,
     )
-    results: list[Comparison] = []
+    results: list[dict[str, object]] = []
+    run = {"versions": versions(), "results": results}
     complete = True
     for system in arguments.system or SYSTEMS:
         try:
@@ -67,10 +80,10 @@ def main() -> int:
             continue
         for result in module.comparisons(settings):
             print(result.describe(), flush=True)
-            results.append(result)
+            results.append({"system": system, **dataclasses.asdict(result)})
             if arguments.json:  # After each result, since a run may be cut short.
-                arguments.json.write_text(json.dumps([*map(dataclasses.asdict, results)], indent=1))
-    return 0 if complete and all(result.passed for result in results) else 1
+                arguments.json.write_text(json.dumps(run, indent=1))
+    return 0 if complete and all(result["passed"] for result in results) else 1
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import functools
+import importlib
 import json
 import math
 import statistics
@@ -13,7 +14,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,11 @@ class Settings:
         common = ["--device", self.device, "--threads", self.threads, "--json"]
         words = [str(word) for word in (self.gravane, *arguments, *common)]
         return json.loads(subprocess.run(words, check=True, stdout=subprocess.PIPE).stdout)
+
+    def package(self, name: str = "gravane") -> Any:
+        """The Python package of the command's build, or one of its modules."""
+        sys.path.insert(0, str(self.gravane.parent.parent / "python"))
+        return importlib.import_module(name)
 
     def on_gpu(self) -> bool:
         found = self.command("devices")["devices"]
@@ -80,13 +86,14 @@ class Comparison:
     theirs: Rate
     passed: bool  # The answers of the timed runs were right.
     notes: dict[str, object] = field(default_factory=dict)
+    interface: Literal["C", "command", "Python"] = "C"
 
     def describe(self) -> str:
         ratio = f"{self.ours.median / self.theirs.median:.2f}x" if self.passed else "WRONG ANSWER"
         notes = "".join(f"\n    {name}: {value}" for name, value in self.notes.items())
         return (
-            f"{self.input} on {self.device}, {self.threads} threads, {self.unit}: "
-            f"{self.ours}; {self.peer} {self.theirs}: {ratio}{notes}"
+            f"{self.input} ({self.interface}) on {self.device}, {self.threads} threads, "
+            f"{self.unit}: {self.ours}; {self.peer} {self.theirs}: {ratio}{notes}"
         )
 
 
