@@ -59,6 +59,10 @@ def build_and_run(compiler, sources, packages="gravane"):
     return run("LD_LIBRARY_PATH=$INSTALLED_LIBDIR:$LD_LIBRARY_PATH ./program")
 
 
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+
+
 def has_device(name):
     devices = json.loads(run("moved/bin/gravane devices --json"))["devices"]
     return any(device["name"] == name for device in devices)
@@ -81,6 +85,23 @@ class Installed(unittest.TestCase):
 
     def test_c_with_pkg_config(self):
         self.assertIn("ethanol", build_and_run("cc -Wall -Werror", "examples/gram.c"))
+
+    def test_the_first_program_of_the_manual(self):
+        page = ROOT / "docs" / "getting-started.md"
+        Path("links.csv").write_text(*blocks(page, "csv"))
+        Path("rank.c").write_text(*blocks(page, "c"))
+        self.assertRegex(build_and_run("cc -Wall -Werror", "rank.c"), "^home 0.331\n(.*\n){4}$")
+
+    def test_the_manual_s_fragments_compile(self):
+        pages = {*ROOT.glob("docs/*.md")} - {ROOT / "docs" / "kernels.md"}  # Those are private.
+        fragments = [text for page in pages for text in blocks(page, "c") if "main(" not in text]
+        self.assertGreater(len(fragments), 5)
+        functions = (
+            f"int part{i}(void) {{\n{text}return 0;\n}}\n" for i, text in enumerate(fragments)
+        )
+        Path("fragments.c").write_text("".join(functions))
+        names = shlex.quote(str(ROOT / "tests/package/manual.h"))
+        run(f"cc -Werror -fsyntax-only -include {names} $(pkg-config --cflags gravane) fragments.c")
 
     @needs("cmake", "c++")
     def test_cplusplus_with_cmake(self):

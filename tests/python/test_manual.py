@@ -45,6 +45,7 @@ def files(tmp_path, monkeypatch, rng):
     edges = samples.communities().T
     np.savetxt("edges.txt", edges, "%d")
     np.savetxt("edges.txt.gz", edges, "%d")
+    Path("links.csv").write_text(*blocks(ROOT / "docs" / "getting-started.md", "csv"))
     np.savetxt("friends.csv", edges, "%d", ",", header="source,target", comments="")
     ratings = np.column_stack([edges, rng.integers(1, 6, len(edges))])
     np.savetxt("ratings.csv", ratings, "%d", ",", header="user,film,stars", comments="")

@@ -42,9 +42,11 @@ GVN_API gvn_status gvn_mpi_detector_update(MPI_Comm ranks, gvn_context *context,
                                            const int64_t *origin, const gvn_scores **scores,
                                            gvn_error *error);
 
-/** These two take a Fortran communicator, for the module gravane_mpi. */
+/** gvn_mpi_context_open with a Fortran communicator, for the module gravane_mpi. */
 GVN_API gvn_status gvn_mpi_context_open_fortran(MPI_Fint ranks, const gvn_context_options *options,
                                                 gvn_context **context, gvn_error *error);
+
+/** gvn_mpi_detector_update with a Fortran communicator. */
 GVN_API gvn_status gvn_mpi_detector_update_fortran(MPI_Fint ranks, gvn_context *context,
                                                    gvn_detector *detector, const gvn_array *field,
                                                    const int64_t *origin, const gvn_scores **scores,
