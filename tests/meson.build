@@ -19,6 +19,7 @@ suites += {'backends/cache': {}}
 suites += {'backends/no_drivers': {}}
 suites += {'backends/process': {'sources': 'linalg/trial.c', 'native': true}}
 suites += {'context': {}}
+suites += {'arrays': {}}
 suites += {'scaling/sharing': {}}
 suites += {'scaling/locality': {'args': files('scaling/two_nodes.xml'), 'native': true}}
 suites += {'scaling/detector': {'on_gpus': true}}

@@ -39,12 +39,9 @@ static gvn_status check(const gvn_graph *graph, const gvn_densest_options *optio
                         const gvn_array *vertices, gvn_error *error) {
     if (!graph)
         return GVN_FAIL(error, GVN_ERROR_ARGUMENT, "the graph is NULL");
-    GVN_TRY(gvn_host_array_check(vertices, "the vertices", 1, (int64_t[]){GVN_ANY_EXTENT}, error));
+    GVN_TRY(gvn_array_require(vertices, "the vertices", 1, NULL, GVN_HOST_OUTPUT | GVN_INTEGERS,
+                              error));
     const int64_t k = vertices->shape[0];
-    if ((vertices->type != GVN_INT32 && vertices->type != GVN_INT64) ||
-        (k > 1 && vertices->strides[0] == 0))
-        return GVN_FAIL(error, GVN_ERROR_ARGUMENT,
-                        "the vertices must be int32 or int64, and not overlap");
     if (k > graph->rows.vertex_count)
         return GVN_FAIL(error, GVN_ERROR_INPUT,
                         "k is %" PRId64 ", and the graph has only %d vertices", k,

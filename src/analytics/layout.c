@@ -135,9 +135,8 @@ gvn_status gvn_spring_layout(gvn_context *context, const gvn_graph *graph,
         return GVN_FAIL(error, GVN_ERROR_ARGUMENT, "the graph is NULL");
     GVN_TRY(gvn_host_array_check(vertices, "the vertices", 1, (int64_t[]){GVN_ANY_EXTENT}, error));
     const int64_t shape[] = {vertices->shape[0], 2};
-    GVN_TRY(gvn_host_array_check(positions, "the positions", 2, shape, error));
-    if (positions->type != GVN_FLOAT32 && positions->type != GVN_FLOAT64)
-        return GVN_FAIL(error, GVN_ERROR_ARGUMENT, "the positions must be float32 or float64");
+    GVN_TRY(gvn_array_require(positions, "the positions", 2, shape, GVN_HOST_OUTPUT | GVN_REALS,
+                              error));
     int threads;
     GVN_TRY(gvn_context_threads(context, &threads, error));
     drawing self = {.count = (int32_t)GVN_MIN(shape[0], INT32_MAX)};

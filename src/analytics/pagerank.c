@@ -62,12 +62,9 @@ static gvn_status check_options(gvn_pagerank_options *options, int64_t count, gv
 }
 
 static gvn_status check_scores(const gvn_array *scores, int64_t count, gvn_error *error) {
-    GVN_TRY(gvn_array_check(scores, "the scores", 1, &count, error));
-    if (scores->type != GVN_FLOAT32 && scores->type != GVN_FLOAT64)
-        return GVN_FAIL(error, GVN_ERROR_ARGUMENT, "the scores must be float32 or float64");
-    if (count > 1 && (scores->buffer ? scores->strides[0] != 1 : scores->strides[0] == 0))
-        return GVN_FAIL(error, GVN_ERROR_ARGUMENT,
-                        "the scores must not overlap, and on a device must be contiguous");
+    GVN_TRY(gvn_array_require(scores, "the scores", 1, &count, GVN_REAL_OUTPUT, error));
+    if (count > 1 && scores->buffer && scores->strides[0] != 1)
+        return GVN_FAIL(error, GVN_ERROR_ARGUMENT, "on a device the scores must be contiguous");
     return GVN_OK;
 }
 

@@ -160,8 +160,9 @@ gvn_status gvn_links_predict(gvn_context *context, const gvn_graph *graph,
                              const gvn_array *scores, gvn_error *error) {
     GVN_TRY(gvn_embedding_check(graph, embedding, error));
     const int64_t count = embedding->shape[0], dimension = embedding->shape[1];
-    GVN_TRY(gvn_host_array_check(targets, "targets", 2, (int64_t[]){count, GVN_ANY_EXTENT}, error));
-    GVN_TRY(gvn_host_array_check(scores, "scores", 2, targets->shape, error));
+    GVN_TRY(gvn_array_require(targets, "targets", 2, (int64_t[]){count, GVN_ANY_EXTENT},
+                              GVN_HOST_OUTPUT, error));
+    GVN_TRY(gvn_array_require(scores, "scores", 2, targets->shape, GVN_HOST_OUTPUT, error));
     if (targets->type != GVN_INT32 || scores->type != GVN_FLOAT32 || targets->shape[1] < 1)
         return GVN_FAIL(error, GVN_ERROR_ARGUMENT,
                         "targets must be int32 and scores float32, with at least one column");

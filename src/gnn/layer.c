@@ -62,10 +62,9 @@ typedef struct call {
 } call;
 
 static gvn_status check(call *self, const gvn_array *array, const char *name, gvn_array like,
-                        gvn_error *error) {
-    GVN_TRY(gvn_array_check(array, name, like.rank, like.shape, error));
-    if (array->type != GVN_FLOAT32 && array->type != GVN_FLOAT64)
-        return GVN_FAIL(error, GVN_ERROR_ARGUMENT, "%s must be float32 or float64", name);
+                        bool written, gvn_error *error) {
+    GVN_TRY(gvn_array_require(array, name, like.rank, like.shape,
+                              GVN_REALS | (written ? GVN_WRITTEN : 0), error));
     self->arrays[self->array_count++] = (gvn_call_array){name, array};
     return GVN_OK;
 }
@@ -164,17 +163,18 @@ static gvn_status read_layer(call *self, const gvn_layer *given, gvn_error *erro
     pass->input.rows = gvn_plan_measure(layer->plan).targets;
     pass->weighted = layer->edge_weights.type != GVN_NONE;
     GVN_TRY(check(self, &layer->input, "the input",
-                  gvn_matrix(NULL, GVN_FLOAT32, pass->input.rows, GVN_ANY_EXTENT), error));
+                  gvn_matrix(NULL, GVN_FLOAT32, pass->input.rows, GVN_ANY_EXTENT), false, error));
     GVN_TRY(find_form(layer, &pass->form, error));
     GVN_TRY(check_plan(pass, error));
     for (int parameter = 0; parameter < GVN_PARAMETERS; parameter++)
         if (pass->form.has[parameter])
             GVN_TRY(check(self, &layer->parameters[parameter],
                           gvn_parameter_key(layer->kind, parameter),
-                          gvn_parameter_shape(&pass->form, parameter), error));
+                          gvn_parameter_shape(&pass->form, parameter), false, error));
     if (pass->weighted)
         GVN_TRY(check(self, &layer->edge_weights, "edge_weights",
-                      gvn_vector(NULL, GVN_FLOAT32, gvn_plan_given_edges(layer->plan)), error));
+                      gvn_vector(NULL, GVN_FLOAT32, gvn_plan_given_edges(layer->plan)), false,
+                      error));
     return GVN_OK;
 }
 
@@ -191,14 +191,15 @@ gvn_status gvn_layer_measure(const gvn_layer *layer, int64_t *outputs, int64_t *
 
 /* `rows` is the output or its gradient. `saved` may be NULL. */
 static gvn_status check_ends(call *self, const gvn_array *rows, const char *name,
-                             const gvn_array *saved, gvn_error *error) {
+                             const gvn_array *saved, bool written, gvn_error *error) {
     const gvn_layer_pass *pass = &self->pass;
     GVN_TRY(check(self, rows, name,
-                  gvn_matrix(NULL, GVN_FLOAT32, pass->input.rows, pass->form.outputs), error));
+                  gvn_matrix(NULL, GVN_FLOAT32, pass->input.rows, pass->form.outputs), written,
+                  error));
     if (!saved)
         return GVN_OK;
     return check(self, saved, "saved", gvn_vector(NULL, GVN_FLOAT32, gvn_pass_saved_length(pass)),
-                 error);
+                 written, error);
 }
 
 static gvn_status begin(call *self, const char *task, gvn_work *work, gvn_error *error) {
@@ -221,7 +222,7 @@ gvn_status gvn_layer_forward(const gvn_layer *layer, const gvn_array *output,
     gvn_work work;
     saved = saved && saved->type != GVN_NONE ? saved : NULL;
     GVN_TRY(read_layer(&self, layer, error));
-    GVN_TRY(check_ends(&self, output, "the output", saved, error));
+    GVN_TRY(check_ends(&self, output, "the output", saved, true, error));
     GVN_TRY(begin(&self, "layer", &work, error));
     self.pass.input.values = gvn_grid_borrow(&work, &self.layer.input, true);
     self.pass.saved = saved ? gvn_grid_borrow(&work, saved, false)
@@ -240,7 +241,7 @@ static gvn_status check_gradient(call *self, const gvn_array *gradient, const gv
     if (subject->type == GVN_NONE)
         return GVN_FAIL(error, GVN_ERROR_ARGUMENT, "a gradient is wanted for %s, which is absent",
                         name ? name : "a parameter");
-    gvn_status status = check(self, gradient, name, *subject, error);
+    gvn_status status = check(self, gradient, name, *subject, true, error);
     if (status != GVN_OK)
         gvn_error_prefix(error, "among the gradients, ");
     return status;
@@ -272,7 +273,7 @@ gvn_status gvn_layer_backward(const gvn_layer *layer, const gvn_array *saved,
     if (!saved || !gradients)
         return GVN_FAIL(error, GVN_ERROR_ARGUMENT, "saved or the gradients are missing");
     GVN_TRY(gvn_options_read(&wanted, gradients, error));
-    GVN_TRY(check_ends(&self, output_gradient, "the output's gradient", saved, error));
+    GVN_TRY(check_ends(&self, output_gradient, "the output's gradient", saved, false, error));
     for (int parameter = 0; parameter < GVN_PARAMETERS; parameter++)
         GVN_TRY(check_gradient(&self, &wanted.parameters[parameter],
                                &self.layer.parameters[parameter],

@@ -22,10 +22,8 @@ static void predict_batch(gvn_network *network, const int32_t *graphs, int64_t f
 static gvn_status predict(gvn_context *context, const gvn_gnn *model, gvn_dataset *set,
                           const gvn_array *out, gvn_error *error) {
     int32_t *graphs = NULL;
-    GVN_TRY(gvn_host_array_check(out, "probabilities", 2,
-                                 (int64_t[]){set->items, model->class_count}, error));
-    if (out->type != GVN_FLOAT32 && out->type != GVN_FLOAT64)
-        return GVN_FAIL(error, GVN_ERROR_ARGUMENT, "probabilities must be float32 or float64");
+    GVN_TRY(gvn_array_require(out, "probabilities", 2, (int64_t[]){set->items, model->class_count},
+                              GVN_HOST_OUTPUT | GVN_REALS, error));
     if (model->pools && !GVN_NEW(&set->arena, graphs, set->items))
         return GVN_OUT_OF_MEMORY(error);
     for (int32_t graph = 0; graphs && graph < set->items; graph++)

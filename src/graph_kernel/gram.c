@@ -94,9 +94,8 @@ static gvn_status take_output(const gvn_gram_request *self, const gvn_array *giv
         self->detail >= GVN_ROW_SUMS ? gvn_graphs_node_count(rows) : rows->count,
         self->detail == GVN_SOLUTIONS ? gvn_graphs_node_count(columns) : columns->count, 0};
     shape[2 - diagonal] = GVN_ANY_EXTENT;
-    GVN_TRY(gvn_array_check(given, name, 2 - diagonal + last_axes, shape, error));
-    if (given->type != GVN_FLOAT32 && given->type != GVN_FLOAT64)
-        return GVN_FAIL(error, GVN_ERROR_ARGUMENT, "%s must be float32 or float64", name);
+    GVN_TRY(
+        gvn_array_require(given, name, 2 - diagonal + last_axes, shape, GVN_REAL_OUTPUT, error));
     *output = *given;
     if (diagonal) {
         output->rank++;

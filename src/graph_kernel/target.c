@@ -27,7 +27,7 @@ static gvn_status read_target(gvn_gram_blocks *self, const gvn_gram_target *give
         return GVN_FAIL(error, GVN_ERROR_ARGUMENT,
                         "the target must have an array or else an output");
     if (!target->output)
-        GVN_TRY(gvn_host_array_check(&target->array, "the target", 2, shape, error));
+        GVN_TRY(gvn_array_require(&target->array, "the target", 2, shape, GVN_HOST_OUTPUT, error));
     else if (target->output->format != GVN_FORMAT_NPY && target->output->format != GVN_FORMAT_CSV)
         return GVN_FAIL(error, GVN_ERROR_ARGUMENT, "%s does not take an array",
                         gvn_output_path(target->output));

@@ -253,9 +253,8 @@ gvn_status gvn_personalization_read(const char *path, const gvn_graph *graph,
     if (!path || !graph)
         return GVN_FAIL(error, GVN_ERROR_ARGUMENT, "the path or the graph is missing");
     const int64_t count = graph->rows.vertex_count;
-    GVN_TRY(gvn_host_array_check(weights, "the weights", 1, &count, error));
-    if (weights->type != GVN_FLOAT32 && weights->type != GVN_FLOAT64)
-        return GVN_FAIL(error, GVN_ERROR_ARGUMENT, "the weights must be float32 or float64");
+    GVN_TRY(
+        gvn_array_require(weights, "the weights", 1, &count, GVN_HOST_OUTPUT | GVN_REALS, error));
     listing self = {0};
     gvn_status status = read_rows(&self, path, error);
     if (status == GVN_OK)

@@ -145,9 +145,8 @@ gvn_status gvn_graphs_targets(const gvn_graphs *graphs, const char *target,
                               gvn_error *error) {
     if (gvn_graphs_count(graphs) == 0 || !target)
         return GVN_FAIL(error, GVN_ERROR_ARGUMENT, "the graphs or the target's name are missing");
-    GVN_TRY(gvn_host_array_check(targets, "targets", 1, &graphs->count, error));
-    if (targets->type != GVN_FLOAT32 && targets->type != GVN_FLOAT64)
-        return GVN_FAIL(error, GVN_ERROR_ARGUMENT, "targets must be float32 or float64");
+    GVN_TRY(gvn_array_require(targets, "targets", 1, &graphs->count, GVN_HOST_OUTPUT | GVN_REALS,
+                              error));
     request self = {.graphs = graphs, .targets = targets, .missing = missing, .data = data};
     for (int64_t index = 0; index < graphs->count; index++)
         if (gvn_graphs_property(graphs, index, target))

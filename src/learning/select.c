@@ -142,9 +142,8 @@ static gvn_status check_options(const gvn_gp_select_options *options, const gvn_
 
 static gvn_status check_outputs(const gvn_graphs *pool, const gvn_array *chosen,
                                 const gvn_array *std, gvn_error *error) {
-    GVN_TRY(gvn_host_array_check(chosen, "the choices", 1, &(int64_t){GVN_ANY_EXTENT}, error));
-    if (chosen->type != GVN_INT32 && chosen->type != GVN_INT64)
-        return GVN_FAIL(error, GVN_ERROR_ARGUMENT, "the choices must be int32 or int64");
+    GVN_TRY(gvn_array_require(chosen, "the choices", 1, &(int64_t){GVN_ANY_EXTENT},
+                              GVN_HOST_OUTPUT | GVN_INTEGERS, error));
     if (chosen->shape[0] > pool->count)
         return GVN_FAIL(error, GVN_ERROR_ARGUMENT,
                         "cannot choose %" PRId64 " graphs from a pool of %" PRId64,

@@ -109,22 +109,16 @@ gvn_kernel_scaling gvn_kernel_scaling_of(const double *diagonal, int64_t count, 
     return scaling;
 }
 
-static gvn_status check_floats(const gvn_array *array, const char *name, int rank,
-                               const int64_t *shape, gvn_error *error) {
-    GVN_TRY(gvn_host_array_check(array, name, rank, shape, error));
-    if (array->type != GVN_FLOAT32 && array->type != GVN_FLOAT64)
-        return GVN_FAIL(error, GVN_ERROR_ARGUMENT, "%s must be float32 or float64", name);
-    return GVN_OK;
-}
-
 gvn_status gvn_check_output(const gvn_array *array, const char *name, int64_t count,
                             gvn_error *error) {
-    return array ? check_floats(array, name, 1, &count, error) : GVN_OK;
+    return array ? gvn_array_require(array, name, 1, &count, GVN_HOST_OUTPUT | GVN_REALS, error)
+                 : GVN_OK;
 }
 
 gvn_status gvn_check_output_matrix(const gvn_array *array, const char *name, int64_t rows,
                                    int64_t columns, gvn_error *error) {
-    return check_floats(array, name, 2, (int64_t[]){rows, columns}, error);
+    return gvn_array_require(array, name, 2, (int64_t[]){rows, columns},
+                             GVN_HOST_OUTPUT | GVN_REALS, error);
 }
 
 void gvn_fill_output(const gvn_array *array, int64_t first, const double *values, int64_t count) {

@@ -133,36 +133,16 @@ static gvn_status run(const gvn_operation *operation, plan *job, gvn_error *erro
     return gvn_run(operation, &blocks, error);
 }
 
-static bool is_empty(const gvn_array *matrix) {
-    return matrix->shape[0] == 0 || matrix->shape[1] == 0;
-}
-
-static bool overlaps_itself(const gvn_array *matrix) {
-    int inner = llabs(matrix->strides[0]) < llabs(matrix->strides[1]) ? 0 : 1, outer = 1 - inner;
-    int64_t step = llabs(matrix->strides[inner]), outer_step = llabs(matrix->strides[outer]);
-    if (matrix->shape[inner] <= 1)
-        return matrix->shape[outer] > 1 && outer_step == 0;
-    return step == 0 ||
-           (matrix->shape[outer] > 1 && (outer_step - 1) / step < matrix->shape[inner] - 1);
-}
-
-/* Parts of one matrix may interleave and share nothing, so only the usual slip is caught. */
-static bool start_together(const gvn_array *input, const gvn_array *output) {
-    return !is_empty(input) && input->buffer == output->buffer &&
-           (input->buffer ? input->offset == output->offset : input->data == output->data);
-}
-
 static gvn_status check(const gvn_array *a, const gvn_array *b, const gvn_array *c,
                         gvn_error *error) {
     GVN_TRY(gvn_array_check(a, "a", 2, (const int64_t[]){GVN_ANY_EXTENT, GVN_ANY_EXTENT}, error));
     GVN_TRY(gvn_array_check(b, "b", 2, (const int64_t[]){a->shape[1], GVN_ANY_EXTENT}, error));
-    GVN_TRY(gvn_array_check(c, "c", 2, (const int64_t[]){a->shape[0], b->shape[1]}, error));
+    GVN_TRY(gvn_array_require(c, "c", 2, (const int64_t[]){a->shape[0], b->shape[1]}, GVN_WRITTEN,
+                              error));
     if ((c->type != GVN_FLOAT32 && c->type != GVN_FLOAT64) || a->type != c->type ||
         b->type != c->type)
         return GVN_FAIL(error, GVN_ERROR_ARGUMENT, "a, b and c must be all float32 or all float64");
-    if (!is_empty(c) && overlaps_itself(c))
-        return GVN_FAIL(error, GVN_ERROR_ARGUMENT, "the strides of c make its elements overlap");
-    if (!is_empty(c) && (start_together(a, c) || start_together(b, c)))
+    if (gvn_arrays_start_together(a, c) || gvn_arrays_start_together(b, c))
         return GVN_FAIL(error, GVN_ERROR_ARGUMENT, "c must not share memory with a or b");
     return GVN_OK;
 }

@@ -28,33 +28,22 @@ gvn_status gvn_heads_check(int64_t heads, int64_t features, const char *name, gv
     return GVN_OK;
 }
 
-static gvn_status check_type(const gvn_array *array, const char *name, int flags,
-                             gvn_error *error) {
-    bool integers = array->type == GVN_INT32 || array->type == GVN_INT64;
-    if (integers != ((flags & GVN_BOUND_INTEGERS) != 0))
-        return GVN_FAIL(error, GVN_ERROR_ARGUMENT, "%s must be %s", name,
-                        integers ? "float32 or float64" : "int32 or int64");
-    if (array->shape[1] > MOST_COLUMNS)
-        return GVN_FAIL(error, GVN_ERROR_ARGUMENT, "%s has more than %d columns", name,
+static gvn_status check(const bound *entry, const int64_t shape[2], gvn_error *error) {
+    const int needs = (entry->flags & GVN_BOUND_INTEGERS ? GVN_INTEGERS : GVN_REALS) |
+                      (entry->flags & GVN_BOUND_OUTPUT ? GVN_WRITTEN : 0);
+    GVN_TRY(gvn_array_require(&entry->array, entry->name, 2, shape, needs, error));
+    if (entry->array.shape[1] > MOST_COLUMNS)
+        return GVN_FAIL(error, GVN_ERROR_ARGUMENT, "%s has more than %d columns", entry->name,
                         MOST_COLUMNS);
-    for (int axis = 0; axis < 2 && flags & GVN_BOUND_OUTPUT; axis++)
-        if (array->strides[axis] == 0 && array->shape[axis] > 1 && array->shape[1 - axis] > 0)
-            return GVN_FAIL(error, GVN_ERROR_ARGUMENT, "%s is written, and has a stride of 0",
-                            name);
     return GVN_OK;
 }
 
-/* The mistake of working in place; overlaps in general cannot be told from interleaved views. */
 static gvn_status check_apart(const gvn_binding *binding, const bound *last, gvn_error *error) {
-    const gvn_array *a = &last->array;
-    for (int i = 0; i < binding->count && a->shape[0] > 0 && a->shape[1] > 0; i++) {
-        const gvn_array *b = &binding->arrays[i].array;
-        if ((last->flags | binding->arrays[i].flags) & GVN_BOUND_OUTPUT && a->data == b->data &&
-            a->buffer == b->buffer && (!a->buffer || a->offset == b->offset) && b->shape[0] > 0 &&
-            b->shape[1] > 0)
+    for (const bound *other = binding->arrays; other < last; other++)
+        if ((last->flags | other->flags) & GVN_BOUND_OUTPUT &&
+            gvn_arrays_start_together(&last->array, &other->array))
             return GVN_FAIL(error, GVN_ERROR_ARGUMENT, "%s shares memory with %s", last->name,
-                            binding->arrays[i].name);
-    }
+                            other->name);
     return GVN_OK;
 }
 
@@ -70,8 +59,7 @@ gvn_status gvn_bind(gvn_binding *binding, const gvn_array *array, const char *na
         entry->array.rank = 2;
         entry->array.shape[1] = entry->array.strides[1] = 1;
     }
-    GVN_TRY(gvn_array_check(&entry->array, name, 2, (const int64_t[]){rows, *columns}, error));
-    GVN_TRY(check_type(&entry->array, name, flags, error));
+    GVN_TRY(check(entry, (const int64_t[]){rows, *columns}, error));
     GVN_TRY(check_apart(binding, entry, error));
     *columns = entry->array.shape[1];
     binding->count++;

@@ -19,12 +19,9 @@ static void set_number(const gvn_array *array, int64_t place, int64_t number) {
 
 /* A list of so many numbers, or with `ends` two such rows. */
 static gvn_status check_numbers(const gvn_array *array, const char *name, bool ends, int64_t count,
-                                gvn_error *error) {
+                                int needs, gvn_error *error) {
     const int64_t shape[] = {2, count};
-    GVN_TRY(gvn_host_array_check(array, name, 1 + ends, shape + !ends, error));
-    if (array->type != GVN_INT32 && array->type != GVN_INT64)
-        return GVN_FAIL(error, GVN_ERROR_ARGUMENT, "%s must be int32 or int64", name);
-    return GVN_OK;
+    return gvn_array_require(array, name, 1 + ends, shape + !ends, needs | GVN_INTEGERS, error);
 }
 
 static gvn_status list_edges(gvn_plan *plan, const gvn_array *edges, const gvn_array *origins,
@@ -49,9 +46,11 @@ gvn_status gvn_plan_edges(gvn_plan *plan, const gvn_array *edges, const gvn_arra
     gvn_plan_sizes sizes;
     GVN_TRY(gvn_plan_check(plan, &sizes, error));
     if (gvn_is_given(edges))
-        GVN_TRY(check_numbers(edges, "the array of edges", true, sizes.edges, error));
+        GVN_TRY(
+            check_numbers(edges, "the array of edges", true, sizes.edges, GVN_HOST_OUTPUT, error));
     if (gvn_is_given(origins))
-        GVN_TRY(check_numbers(origins, "the array of origins", false, sizes.edges, error));
+        GVN_TRY(check_numbers(origins, "the array of origins", false, sizes.edges, GVN_HOST_OUTPUT,
+                              error));
     gvn_operation operation;
     GVN_TRY(gvn_operation_begin(gvn_plan_context(plan), &(gvn_call){.name = "listing edges"},
                                 &operation, error));
@@ -63,7 +62,7 @@ static gvn_status check_graph(const gvn_array *edges, int64_t nodes, gvn_error *
         return GVN_FAIL(error, GVN_ERROR_ARGUMENT,
                         "the number of nodes is %" PRId64 ", and must be from 0 to %d", nodes,
                         GVN_PLAN_LIMIT);
-    GVN_TRY(check_numbers(edges, "the array of edges", true, GVN_ANY_EXTENT, error));
+    GVN_TRY(check_numbers(edges, "the array of edges", true, GVN_ANY_EXTENT, GVN_ON_HOST, error));
     for (int64_t edge = 0; edge < edges->shape[1]; edge++) {
         int64_t source = number_at(edges, edge * edges->strides[1]);
         int64_t target = number_at(edges, edge * edges->strides[1] + edges->strides[0]);
@@ -104,11 +103,13 @@ gvn_status gvn_disjoint_union(int64_t count, const gvn_array *edges, const int64
                               const gvn_array *starts, gvn_error *error) {
     int64_t all_nodes, all_edges, first_node = 0, first_edge = 0;
     GVN_TRY(measure_union(count, edges, nodes, &all_nodes, &all_edges, error));
-    GVN_TRY(check_numbers(joined, "the array of joined edges", true, all_edges, error));
+    GVN_TRY(check_numbers(joined, "the array of joined edges", true, all_edges, GVN_HOST_OUTPUT,
+                          error));
     if (gvn_is_given(batch))
-        GVN_TRY(check_numbers(batch, "the batch", false, all_nodes, error));
+        GVN_TRY(check_numbers(batch, "the batch", false, all_nodes, GVN_HOST_OUTPUT, error));
     if (gvn_is_given(starts))
-        GVN_TRY(check_numbers(starts, "the array of starts", false, count + 1, error));
+        GVN_TRY(
+            check_numbers(starts, "the array of starts", false, count + 1, GVN_HOST_OUTPUT, error));
     for (int64_t graph = 0; graph < count; graph++) {
         const gvn_array *own = &edges[graph];
         for (int end = 0; end < 2; end++)

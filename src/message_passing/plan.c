@@ -198,10 +198,7 @@ static gvn_status check_count(int64_t count, const char *name, gvn_error *error)
     return GVN_OK;
 }
 
-static gvn_status check_form(const gvn_array *array, const gvn_edge_form *form, gvn_error *error) {
-    if (array->type != GVN_INT32 && array->type != GVN_INT64)
-        return GVN_FAIL(error, GVN_ERROR_ARGUMENT, "%s must be int32 or int64",
-                        form->index ? "the index" : "the edges");
+static gvn_status check_form(const gvn_edge_form *form, gvn_error *error) {
     GVN_TRY(check_count(form->count, "edges", error));
     GVN_TRY(check_count(form->sources, "sources", error));
     GVN_TRY(check_count(form->targets, form->index ? "segments" : "targets", error));
@@ -215,7 +212,7 @@ static gvn_status check_form(const gvn_array *array, const gvn_edge_form *form, 
 
 static gvn_status build(const gvn_operation *operation, const gvn_array *array, gvn_edge_form form,
                         gvn_plan **plan, gvn_error *error) {
-    GVN_TRY(check_form(array, &form, error));
+    GVN_TRY(check_form(&form, error));
     form.wide = array->type == GVN_INT64;
     gvn_device *device = operation->device;
     bool on_gpu = array->buffer && gvn_device_runs_kernels(device);
@@ -301,7 +298,8 @@ gvn_status gvn_plan_create(gvn_context *context, const gvn_array *edges, int64_t
     gvn_plan_options settings = GVN_PLAN_OPTIONS_INIT;
     GVN_TRY(gvn_options_read(&settings, options, error));
     gvn_call_array named = {"the array of edges", edges};
-    GVN_TRY(gvn_array_check(edges, named.name, 2, (const int64_t[]){2, GVN_ANY_EXTENT}, error));
+    GVN_TRY(gvn_array_require(edges, named.name, 2, (const int64_t[]){2, GVN_ANY_EXTENT},
+                              GVN_INTEGERS, error));
     return create(context, &named, form_of_edges(edges, sources, targets, settings.self_loops),
                   plan, error);
 }
@@ -310,7 +308,8 @@ gvn_status gvn_plan_from_index(gvn_context *context, const gvn_array *index, int
                                gvn_plan **plan, gvn_error *error) {
     GVN_TRY(clear(plan, error));
     gvn_call_array named = {"the index", index};
-    GVN_TRY(gvn_array_check(index, named.name, 1, (const int64_t[]){GVN_ANY_EXTENT}, error));
+    GVN_TRY(gvn_array_require(index, named.name, 1, (const int64_t[]){GVN_ANY_EXTENT}, GVN_INTEGERS,
+                              error));
     return create(context, &named, form_of_index(index, segments), plan, error);
 }
 

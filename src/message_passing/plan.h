@@ -7,7 +7,7 @@
 
 #include <gravane/message_passing.h>
 
-/* Like gvn_plan_create, for edges that have passed gvn_array_check. */
+/* Like gvn_plan_create, for edges that are known to be a (2, count) array of integers. */
 gvn_status gvn_plan_build(const gvn_operation *operation, const gvn_array *edges, int64_t sources,
                           int64_t targets, bool self_loops, gvn_plan **plan, gvn_error *error);
 

@@ -126,7 +126,7 @@ gvn_status gvn_accumulator_add(gvn_context *context, gvn_accumulator *accumulato
     if (!accumulator)
         return GVN_FAIL(error, GVN_ERROR_ARGUMENT, "the accumulator is missing");
     const int64_t shape[] = {GVN_ANY_EXTENT, accumulator->layout.variables};
-    GVN_TRY(gvn_real_array_check(samples, "the array of samples", 2, shape, false, error));
+    GVN_TRY(gvn_array_require(samples, "the array of samples", 2, shape, GVN_REALS, error));
     if (samples->shape[0] == 0)
         return GVN_OK;
     int64_t before = accumulator->all.count;
@@ -171,7 +171,7 @@ gvn_status gvn_accumulator_result(const gvn_accumulator *accumulator, const gvn_
     const gvn_staircase *layout = &accumulator->layout;
     const summary *all = &accumulator->all;
     int order = accumulator->options.order;
-    GVN_TRY(gvn_tensor_check(tensor, -1, layout->variables, order, true, error));
+    GVN_TRY(gvn_tensor_check(tensor, -1, layout->variables, order, GVN_HOST_OUTPUT, error));
     if (all->count == 0)
         return GVN_FAIL(error, GVN_ERROR_INPUT, "there are no samples");
     summary nothing_more = {0, all->centres, all->lows, all->highs, NULL};

@@ -9,20 +9,8 @@
 #include <inttypes.h>
 #include <math.h>
 
-gvn_status gvn_real_array_check(const gvn_array *array, const char *name, int rank,
-                                const int64_t *shape, bool host, gvn_error *error) {
-    int64_t any[GVN_MAX_RANK];
-    for (int axis = 0; axis < GVN_MAX_RANK; axis++)
-        any[axis] = GVN_ANY_EXTENT;
-    GVN_TRY((host ? gvn_host_array_check : gvn_array_check)(array, name, rank, shape ? shape : any,
-                                                            error));
-    if (array->type != GVN_FLOAT32 && array->type != GVN_FLOAT64)
-        return GVN_FAIL(error, GVN_ERROR_ARGUMENT, "%s must be float32 or float64", name);
-    return GVN_OK;
-}
-
 gvn_status gvn_tensor_check(const gvn_array *tensor, int64_t blocks, int64_t variables, int order,
-                            bool host, gvn_error *error) {
+                            int needs, gvn_error *error) {
     int64_t shape[GVN_MAX_RANK] = {blocks};
     int rank = blocks >= 0;
     if (tensor && tensor->rank == rank + 1)
@@ -30,7 +18,7 @@ gvn_status gvn_tensor_check(const gvn_array *tensor, int64_t blocks, int64_t var
     else
         for (int axis = 0; axis < order; axis++)
             shape[rank++] = variables;
-    return gvn_real_array_check(tensor, "the tensor", rank, shape, host, error);
+    return gvn_array_require(tensor, "the tensor", rank, shape, needs | GVN_REALS, error);
 }
 
 gvn_array gvn_with_leading_axis(const gvn_array *array) {

@@ -6,13 +6,9 @@
 
 #include <gravane/moments.h>
 
-/* Like gvn_array_check, for an array that must be float32 or float64. A NULL shape takes any. */
-gvn_status gvn_real_array_check(const gvn_array *array, const char *name, int rank,
-                                const int64_t *shape, bool host, gvn_error *error);
-
 /* Checks a packed or full tensor, or with `blocks` of 0 or more, so many along an axis in front. */
 gvn_status gvn_tensor_check(const gvn_array *tensor, int64_t blocks, int64_t variables, int order,
-                            bool host, gvn_error *error);
+                            int needs, gvn_error *error);
 
 /* A view with a new first axis of one element. */
 gvn_array gvn_with_leading_axis(const gvn_array *array);

@@ -111,16 +111,20 @@ static gvn_status check(const gvn_array *matrices, int count, const gvn_array *p
     for (int i = 0; i < count; i++) {
         char name[32];
         snprintf(name, sizeof name, "matrix %d", i);
-        GVN_TRY(gvn_real_array_check(&matrices[i], name, 2,
-                                     (const int64_t[]){GVN_ANY_EXTENT, shape[1]}, false, error));
+        GVN_TRY(gvn_array_require(&matrices[i], name, 2,
+                                  (const int64_t[]){GVN_ANY_EXTENT, shape[1]}, GVN_REALS, error));
         if (__builtin_mul_overflow(shape[0], matrices[i].shape[0], &shape[0]))
             return GVN_FAIL(error, GVN_ERROR_ARGUMENT, "the product would have over 2^63 rows");
     }
-    GVN_TRY(gvn_real_array_check(product, "the product", 2, shape, false, error));
-    for (int i = 0; i < count; i++)
+    GVN_TRY(gvn_array_require(product, "the product", 2, shape, GVN_REAL_OUTPUT, error));
+    for (int i = 0; i < count; i++) {
         if (matrices[i].type != product->type)
             return GVN_FAIL(error, GVN_ERROR_ARGUMENT, "matrix %d and the product differ in type",
                             i);
+        if (gvn_arrays_start_together(&matrices[i], product))
+            return GVN_FAIL(error, GVN_ERROR_ARGUMENT, "the product shares memory with matrix %d",
+                            i);
+    }
     return GVN_OK;
 }
 

@@ -1,4 +1,5 @@
 /* gvn_moments */
+#include "base/array.h"
 #include "base/error.h"
 #include "src/moments/checks.h"
 #include "src/moments/job.h"
@@ -48,12 +49,13 @@ gvn_status gvn_moments(gvn_context *context, const gvn_array *samples,
     if (!samples)
         return GVN_FAIL(error, GVN_ERROR_ARGUMENT, "the array of samples is missing");
     bool batched = samples->rank == 3;
-    GVN_TRY(gvn_real_array_check(samples, "the array of samples", 2 + batched, NULL, false, error));
+    GVN_TRY(
+        gvn_array_require(samples, "the array of samples", 2 + batched, NULL, GVN_REALS, error));
     int order = self.options.order;
     int64_t blocks = batched ? samples->shape[0] : -1, variables = samples->shape[1 + batched];
     self.samples = samples->shape[batched];
     GVN_TRY(gvn_tensors_check_room(variables, order, 1, SIZE_MAX, error));
-    GVN_TRY(gvn_tensor_check(tensor, blocks, variables, order, false, error));
+    GVN_TRY(gvn_tensor_check(tensor, blocks, variables, order, GVN_WRITTEN, error));
     if (self.samples == 0)
         return GVN_FAIL(error, GVN_ERROR_INPUT, "there are no samples");
     if (blocks == 0)

@@ -75,14 +75,17 @@ static gvn_status decompose(const gvn_array *tensor, const gvn_array *values,
 gvn_status gvn_principal_kurtosis(const gvn_array *tensor, const gvn_array *values,
                                   const gvn_array *vectors, const gvn_array *metric,
                                   gvn_error *error) {
-    GVN_TRY(gvn_real_array_check(values, "the array of values", 1, NULL, true, error));
+    GVN_TRY(gvn_array_require(values, "the array of values", 1, NULL, GVN_HOST_OUTPUT | GVN_REALS,
+                              error));
     const int64_t shape[] = {values->shape[0], values->shape[0]};
     GVN_TRY(gvn_tensors_check_room(shape[0], 4, 1, SIZE_MAX, error));
-    GVN_TRY(gvn_tensor_check(tensor, -1, shape[0], 4, true, error));
+    GVN_TRY(gvn_tensor_check(tensor, -1, shape[0], 4, GVN_ON_HOST, error));
     if (vectors)
-        GVN_TRY(gvn_real_array_check(vectors, "the array of vectors", 2, shape, true, error));
+        GVN_TRY(gvn_array_require(vectors, "the array of vectors", 2, shape,
+                                  GVN_HOST_OUTPUT | GVN_REALS, error));
     if (metric)
-        GVN_TRY(gvn_real_array_check(metric, "the metric", 1, shape, true, error));
+        GVN_TRY(
+            gvn_array_require(metric, "the metric", 1, shape, GVN_HOST_OUTPUT | GVN_REALS, error));
     gvn_arena arena = {0};
     gvn_status status = decompose(tensor, values, vectors, metric, &arena, error);
     gvn_arena_release(&arena);

@@ -1,4 +1,5 @@
 /* One step of the detector: scales, cumulants, feature metrics and scores. */
+#include "base/array.h"
 #include "base/error.h"
 #include "base/options.h"
 #include "src/moments/checks.h"
@@ -176,8 +177,8 @@ static gvn_status take_field(const step *self, const gvn_array *field, gvn_array
     int64_t shape[GVN_SPACE_AXES + 1];
     memcpy(shape + first, detector->extents, (size_t)axes * sizeof *shape);
     shape[variable_axis] = detector->scores.variable_count;
-    GVN_TRY(gvn_real_array_check(field, "the field", axes + 1, detector->steps > 0 ? shape : NULL,
-                                 false, error));
+    GVN_TRY(gvn_array_require(field, "the field", axes + 1, detector->steps > 0 ? shape : NULL,
+                              GVN_REALS, error));
     *view = *field;
     for (int axis = 0; axis <= axes; axis++) {
         int theirs = axis < axes ? axis + first : variable_axis;
