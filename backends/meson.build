@@ -33,6 +33,7 @@ library_sources += files(
   'cpu/gemm.c',
   'cpu/locality.c',
   'cpu/machine.c',
+  'cpu/quota.c',
   'device.c',
   'library.c',
   'minimize.c',

@@ -16,6 +16,7 @@ suites = {}
 # The base layer and the back ends.
 suites += {'backends/device': {}}
 suites += {'backends/cache': {}}
+suites += {'backends/quota': {'sources': 'files/scratch.c', 'native': true}}
 suites += {'backends/no_drivers': {}}
 suites += {'backends/process': {'sources': 'linalg/trial.c', 'native': true}}
 suites += {'context': {}}

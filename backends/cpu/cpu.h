@@ -7,6 +7,14 @@
 /* The device index that the "avx2" of "cpu:avx2" stands for, or -1. Index 0 is the best build. */
 int gvn_cpu_variant(const char *name);
 
+typedef struct gvn_quota {
+    size_t memory; /* SIZE_MAX for no limit. */
+    int cores;     /* Those that its share of time would keep busy; INT_MAX for no limit. */
+} gvn_quota;
+
+/* The limits of a process, from its list of control groups and the folder that has them. */
+gvn_quota gvn_quota_read(const char *memberships, const char *mount);
+
 /* The physical cores that this process may use. */
 int gvn_cpu_cores(void);
 

@@ -7,7 +7,6 @@
 #include <omp.h>
 #include <pthread.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -64,7 +63,7 @@ static void add_openmp_places(hwloc_bitmap_t allowed) {
     }
 }
 
-int gvn_cpu_cores(void) {
+static int allowed_cores(void) {
     hwloc_bitmap_t allowed = have_topology() ? hwloc_bitmap_alloc() : NULL;
     if (!allowed)
         return omp_get_num_procs();
@@ -77,6 +76,23 @@ int gvn_cpu_cores(void) {
         cores += hwloc_bitmap_intersects(core->cpuset, allowed);
     hwloc_bitmap_free(allowed);
     return cores > 0 ? cores : omp_get_num_procs();
+}
+
+static gvn_quota quota;
+
+static void read_quota(void) {
+    quota = gvn_quota_read("/proc/self/cgroup", "/sys/fs/cgroup");
+}
+
+static const gvn_quota *own_quota(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, read_quota);
+    return &quota;
+}
+
+int gvn_cpu_cores(void) {
+    const int allowed = allowed_cores();
+    return GVN_MIN(allowed, own_quota()->cores);
 }
 
 int gvn_cpu_threads(int wanted, int cores) {
@@ -92,20 +108,8 @@ static size_t cache_bytes(hwloc_obj_type_t level, size_t usual) {
     return cache && cache->attr->cache.size > 0 ? (size_t)cache->attr->cache.size : usual;
 }
 
-/* A Linux container's limit, past which the process is killed and no allocation fails. */
-static size_t container_memory(void) {
-    FILE *file = fopen("/sys/fs/cgroup/memory.max", "r");
-    if (!file)
-        return SIZE_MAX;
-    char line[32];
-    size_t bytes = fgets(line, sizeof line, file) ? (size_t)strtoull(line, NULL, 10) : 0;
-    fclose(file);
-    return bytes > 0 ? bytes : SIZE_MAX;
-}
-
 static size_t usable_memory(size_t installed) {
-    size_t container = container_memory();
-    size_t usable = GVN_MIN(installed, container);
+    size_t usable = GVN_MIN(installed, own_quota()->memory);
     struct rlimit limit;
     if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur < usable)
         usable = (size_t)limit.rlim_cur;
