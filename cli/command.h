@@ -107,6 +107,10 @@ gvn_status invocation_spare(invocation *call, const gvn_output *output, const ch
 /* Writes the output, in PHASE_WRITE. */
 gvn_status invocation_write(invocation *call, const gvn_array *array);
 
+/* Like invocation_write, for the other kinds of output. */
+gvn_status invocation_write_rows(invocation *call, const gvn_rows *rows);
+gvn_status invocation_write_graph(invocation *call, const gvn_graph *graph);
+
 /* These go around the writing of any output, so that it is timed and Ctrl-C leaves nothing. */
 void invocation_begin_output(invocation *call, const gvn_output *output);
 gvn_status invocation_end_output(invocation *call, gvn_status status);
@@ -114,13 +118,12 @@ gvn_status invocation_end_output(invocation *call, gvn_status status);
 /* Prints for a person: not under --json or --quiet. */
 __attribute__((format(printf, 2, 3))) void say(const invocation *call, const char *format, ...);
 
-/* Like invocation_write, for the other kinds of output. */
-gvn_status invocation_write_rows(invocation *call, const gvn_rows *rows);
-gvn_status invocation_write_graph(invocation *call, const gvn_graph *graph);
-
 /* Prints the summary's lines on the device and the times. */
 void say_device(const invocation *call);
 void say_times(const invocation *call);
+
+/* Prints the results, with the device and the times. */
+void say_json(const invocation *call);
 
 /* Appends an empty object to a JSON array. */
 cJSON *json_append_object(cJSON *array);

@@ -1,14 +1,12 @@
-/* What every command shares: its context, output, times, summary and JSON. */
+/* What every command shares: its context, its output and its times. */
 #include "cli/command.h"
 #include "cli/ranks.h"
 #include "cli/terminal.h"
 
 #include <limits.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 static void print_note(void *data, const char *message) {
@@ -78,70 +76,6 @@ gvn_status invocation_allocate(invocation *call, gvn_array *array) {
     return GVN_OK;
 }
 
-static bool is_same_file(const char *one, const char *other) {
-    struct stat first, second;
-    return stat(one, &first) == 0 && stat(other, &second) == 0 && S_ISREG(first.st_mode) &&
-           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
-}
-
-/* Whether two paths lead to one name in one folder, though there may be no such file yet. */
-static bool is_same_place(const char *one, const char *other) {
-    const char *paths[] = {one, other}, *names[2];
-    struct stat folders[2];
-    for (int index = 0; index < 2; index++) {
-        const char *slash = strrchr(paths[index], '/');
-        names[index] = slash ? slash + 1 : paths[index];
-        char folder[PATH_MAX];
-        snprintf(folder, sizeof folder, "%.*s.", (int)(names[index] - paths[index]), paths[index]);
-        if (stat(folder, &folders[index]) != 0)
-            return false;
-    }
-    return folders[0].st_dev == folders[1].st_dev && folders[0].st_ino == folders[1].st_ino &&
-           strcmp(names[0], names[1]) == 0;
-}
-
-static gvn_status spare_first_output(invocation *call, const gvn_output *second) {
-    const char *path = gvn_output_path(second);
-    for (const gvn_output *first = call->output; first; first = gvn_output_ids(first)) {
-        const char *taken = gvn_output_path(first);
-        if (is_same_place(path, taken) || is_same_file(path, taken))
-            return FAIL(&call->error, GVN_ERROR_ARGUMENT, "the outputs %s and %s are the same file",
-                        taken, path);
-    }
-    return GVN_OK;
-}
-
-gvn_status invocation_spare(invocation *call, const gvn_output *output, const char *input) {
-    const char *path = gvn_output_path(output);
-    if (!path || !input)
-        return GVN_OK;
-    const char *colon = strrchr(input, ':');
-    char table[PATH_MAX];
-    snprintf(table, sizeof table, "%.*s", colon ? (int)(colon - input) : 0, input);
-    if (is_same_file(path, access(input, F_OK) == 0 ? input : table))
-        return FAIL(&call->error, GVN_ERROR_ARGUMENT, "the output %s would replace the input %s",
-                    path, input);
-    return GVN_OK;
-}
-
-gvn_status invocation_spare_inputs(invocation *call, const gvn_output *output) {
-    if (output && output != call->output)
-        TRY(spare_first_output(call, output));
-    for (; output; output = gvn_output_ids(output)) {
-        const char *path = gvn_output_path(output), *ending = strrchr(path, '.');
-        /* A binary graph that is stored again is still the graph. */
-        if (call->stores_graph && ending && strcmp(ending, ".gvn") == 0)
-            continue;
-        for (int index = 0; index < call->operand_count; index++)
-            TRY(invocation_spare(call, output, call->operands[index]));
-        for (const option *const *table = call->tables; *table; table++)
-            for (const option *each = *table; each->name; each++)
-                if (each->kind == OPTION_INPUT)
-                    TRY(invocation_spare(call, output, *(const char **)each->target));
-    }
-    return GVN_OK;
-}
-
 void invocation_begin_output(invocation *call, const gvn_output *output) {
     invocation_enter(call, PHASE_WRITE);
     if (output == call->output)
@@ -160,39 +94,6 @@ gvn_status invocation_write(invocation *call, const gvn_array *array) {
     return invocation_end_output(call, gvn_output_write(call->output, array, &call->error));
 }
 
-void say(const invocation *call, const char *format, ...) {
-    if (call->json || call->quiet)
-        return;
-    progress_clear();
-    va_list arguments;
-    va_start(arguments, format);
-    vprintf(format, arguments);
-    va_end(arguments);
-    fflush(stdout);
-}
-
-void say_device(const invocation *call) {
-    const gvn_report *report = &call->report;
-    gvn_device_share each;
-    int listed = 0;
-    say(call, "device   ");
-    while (gvn_context_share(call->context, listed, &each))
-        say(call, "%s%s %.0f%%", listed++ ? ", " : "", each.device, 100 * each.share);
-    say(call, "%s, %d thread%s", listed ? "" : report->device, report->threads,
-        report->threads == 1 ? "" : "s");
-    if (report->passed_over[0])
-        say(call, " (no GPU: %s)", report->passed_over);
-    say(call, "\n");
-}
-
-void say_times(const invocation *call) {
-    say(call, "seconds  %.3f to read, %.3f to compute", call->seconds[PHASE_READ],
-        call->seconds[PHASE_COMPUTE]);
-    if (call->report.compile_seconds > 0)
-        say(call, " (%.3f of it to compile)", call->report.compile_seconds);
-    say(call, ", %.3f to write\n", call->seconds[PHASE_WRITE]);
-}
-
 gvn_status invocation_write_rows(invocation *call, const gvn_rows *rows) {
     const gvn_output *ids = gvn_output_ids(call->output);
     invocation_begin_output(call, call->output);
@@ -207,56 +108,6 @@ gvn_status invocation_write_rows(invocation *call, const gvn_rows *rows) {
 gvn_status invocation_write_graph(invocation *call, const gvn_graph *graph) {
     invocation_begin_output(call, call->output);
     return invocation_end_output(call, gvn_output_write_graph(call->output, graph, &call->error));
-}
-
-cJSON *json_append_object(cJSON *array) {
-    cJSON *object = cJSON_CreateObject();
-    cJSON_AddItemToArray(array, object);
-    return object;
-}
-
-static void add_devices(const invocation *call, cJSON *root) {
-    gvn_device_share each;
-    if (!gvn_context_share(call->context, 0, &each)) {
-        const char *name = call->report.device;
-        cJSON_AddStringToObject(root, "device", name[0] ? name : "cpu");
-        return;
-    }
-    char list[1024] = "";
-    cJSON *shares = cJSON_CreateObject();
-    for (int index = 0; gvn_context_share(call->context, index, &each); index++) {
-        size_t length = strlen(list);
-        snprintf(list + length, sizeof list - length, "%s%s", index ? "," : "", each.device);
-        cJSON_AddNumberToObject(shares, each.device, each.share);
-    }
-    cJSON_AddStringToObject(root, "device", list);
-    cJSON_AddItemToObject(root, "shares", shares);
-}
-
-static void print_json(const invocation *call) {
-    const gvn_report *report = &call->report;
-    cJSON *root = cJSON_CreateObject();
-    if (!cJSON_HasObjectItem(call->results, "device"))
-        add_devices(call, root);
-    if (report->passed_over[0])
-        cJSON_AddStringToObject(root, "passed_over", report->passed_over);
-    if (report->device[0]) {
-        cJSON_AddNumberToObject(root, "threads", report->threads);
-        cJSON_AddNumberToObject(root, "peak_memory", (double)report->peak_memory);
-    }
-    cJSON *seconds = cJSON_AddObjectToObject(root, "seconds");
-    cJSON_AddNumberToObject(seconds, "read", call->seconds[PHASE_READ]);
-    cJSON_AddNumberToObject(seconds, "compute", call->seconds[PHASE_COMPUTE]);
-    cJSON_AddNumberToObject(seconds, "write", call->seconds[PHASE_WRITE]);
-    cJSON_AddNumberToObject(seconds, "compile", report->compile_seconds);
-    cJSON_AddNumberToObject(seconds, "transfer", report->transfer_seconds);
-    cJSON_AddNumberToObject(seconds, "total", clock_seconds() - call->started);
-    for (cJSON *item = call->results->child; item; item = item->next)
-        cJSON_AddItemReferenceToObject(root, item->string, item);
-    char *text = cJSON_PrintUnformatted(root);
-    puts(text);
-    cJSON_free(text);
-    cJSON_Delete(root);
 }
 
 /* cJSON would silently leave out what it has no memory for. */
@@ -286,7 +137,7 @@ static gvn_status set_up_and_run(invocation *call, const command *chosen) {
     if (call->phase != PHASE_WRITE)
         invocation_enter(call, call->phase);
     if (call->json)
-        print_json(call);
+        say_json(call);
     return call->found_fault ? call->error.status : GVN_OK;
 }
 

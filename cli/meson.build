@@ -14,6 +14,8 @@ command_core = static_library(
   'invocation.c',
   'main.c',
   'options.c',
+  'sparing.c',
+  'summary.c',
   'svg.c',
   'terminal.c',
   'text_files.c',
