@@ -34,14 +34,19 @@ static int cut_tile(const sweep *job, int64_t column, tile *columns) {
     for (;; power--) {
         columns->vectors = 1 << power;
         int64_t count = GVN_MIN(left, columns->vectors * GVN_LANES);
-        columns->last = (int)count - (columns->vectors - 1) * GVN_LANES;
+        const int spare = columns->vectors * GVN_LANES - (int)count;
+        const bool overlaps = job->overlapping && power > 0 && 2 * spare < spare + count;
+        columns->overlap = overlaps ? spare : 0;
+        columns->last = GVN_LANES - spare + columns->overlap;
         columns->heads = (int)((column + count - 1) / head_width) - columns->head + 1;
-        if (power == 0 || (columns->last > 0 && columns->heads <= GVN_LANES))
+        if (power == 0 ||
+            ((job->overlapping ? overlaps : columns->last > 0) && columns->heads <= GVN_LANES))
             break;
     }
     int within = (int)(column % head_width);
     for (int vector = 0; vector < columns->vectors; vector++) {
-        gvn_integers place = gvn_lane_numbers() + (within + vector * GVN_LANES);
+        const int early = 2 * vector < columns->vectors ? 0 : columns->overlap;
+        gvn_integers place = gvn_lane_numbers() + (within + vector * GVN_LANES - early);
         columns->head_of_lane[vector] = (gvn_integers){0};
         for (int head = 1; head < columns->heads; head++)
             columns->head_of_lane[vector] -= place >= head * head_width;

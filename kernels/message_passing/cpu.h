@@ -31,6 +31,13 @@ GVN_INLINE gvn_floats exponential(gvn_floats x) {
 /* gvn_cpu_fold_in_slabs calls gvn_cpu_fold on all the columns, or on those that fit a cache. */
 gvn_step_function gvn_cpu_fold_in_slabs, gvn_cpu_fold, gvn_cpu_map, gvn_cpu_attend;
 
+/* A loop with a copy for each use. A sanitizer makes copies slow to build, and no faster to run. */
+#ifdef __SANITIZE_ADDRESS__
+#define SPECIALISED GVN_APART
+#else
+#define SPECIALISED GVN_INLINE
+#endif
+
 typedef struct operand {
     float *base; /* NULL if absent. */
     int64_t stride;
@@ -68,16 +75,30 @@ GVN_INLINE void prefetch_once(const void *base, int64_t words) {
     __builtin_prefetch((const char *)((uintptr_t)base + 4 * (uintptr_t)words), 0, 0); /* NOLINT */
 }
 
+/* Whether rows of so many floats may end in another cache line than steps of a line reach. */
+GVN_INLINE bool straddles(operand array, int64_t count) {
+    const uintptr_t places = (uintptr_t)array.base / sizeof(float) | array.stride | LINE_FLOATS;
+    const int64_t alignment = (int64_t)(places & -places);
+    return count > alignment && (alignment < LINE_FLOATS || count % LINE_FLOATS != 0);
+}
+
 #define TILE_SIZES 5
 #define MOST_VECTORS (1 << (TILE_SIZES - 1))
 
-/* Columns that stay in registers along a row. Only the last vector may be partial. */
+/*
+ * Columns that stay in registers along a row. Where they do not fill the vectors, either the last
+ * is partial, or the second half of the vectors starts `overlap` columns early.
+ */
 typedef struct tile {
     int64_t column;
-    int vectors, last;
+    int vectors, last, overlap;
     int head, heads; /* Those that the tile touches, which fit in one vector. */
     gvn_integers head_of_lane[MOST_VECTORS];
 } tile;
+
+GVN_INLINE int columns_in(const tile *columns) {
+    return (columns->vectors - 1) * GVN_LANES + columns->last - columns->overlap;
+}
 
 GVN_INLINE int lanes_of(int vector, int vectors, int last) {
     return vector == vectors - 1 ? last : GVN_LANES;
@@ -97,7 +118,8 @@ struct sweep {
     operand arrays[GVN_MOST_VIEWS];
     const int32_t *starts, *edges;
     int64_t width;
-    bool passing; /* Whether OUT is written past the caches. */
+    bool passing;     /* Whether OUT is written past the caches. */
+    bool overlapping; /* Whether tiles of several vectors are to have no partial one. */
     float *partials;
     int64_t slot_floats;
     /* For tiles of 1, 2, 4 and more vectors; the last sizes may be NULL. */

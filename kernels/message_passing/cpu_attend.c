@@ -201,8 +201,8 @@ GVN_INLINE void take_position(const sources *from, int pass, const tile *columns
     }
 }
 
-GVN_INLINE void attend_piece(const sweep *job, const tile *shared, const gvn_piece *piece, int pass,
-                             int vectors) {
+SPECIALISED void attend_piece(const sweep *job, const tile *shared, const gvn_piece *piece,
+                              int pass, int vectors) {
     const tile columns = *shared;
     sources from = {.values = job->arrays[GVN_A],
                     .scores = job->arrays[GVN_NEIGHBOUR_SCORES],

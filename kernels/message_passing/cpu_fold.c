@@ -1,5 +1,8 @@
-/* GVN_FOLD on the CPU. One loop is specialised for the common folds, and decides the rest as it
- * runs. */
+/*
+ * GVN_FOLD on the CPU. One loop is specialised for the common folds, and decides the rest as it
+ * runs. It is built many times over, so it has no test or mask for each vector: a tile that its
+ * columns do not fill has halves that overlap, and both find the same bits.
+ */
 #include "kernels/message_passing/cpu.h"
 
 #include "base/error.h"
@@ -13,6 +16,7 @@ typedef enum weighting {
     BY_HEAD,
 } weighting;
 
+/* A minimum is GVN_GREATEST, with signs flipped before and after. */
 typedef struct variant {
     int formula, combination;
     weighting weighting;
@@ -24,298 +28,321 @@ typedef struct running {
     gvn_integers mark; /* The edge of the extreme; without an arg, all ones once there is a NaN. */
 } running;
 
-GVN_INLINE bool is_extreme(variant kind) {
-    return kind.combination == GVN_LEAST || kind.combination == GVN_GREATEST;
-}
+/* What the loop over rows reads and writes, where the compiler can keep it in registers. */
+typedef struct folder {
+    variant kind;
+    int vectors, lanes, overlap;
+    const tile *columns;
+    operand operands[3], weights, scales;
+    const int32_t *edges;
+    int32_t flip; /* The sign bit, for a minimum. */
+    bool
+        straddles; /* Whether a row may reach into a cache line that its vectors do not start in. */
+    /* A piece of a long row only leaves its values, and then its args, in a slot. */
+    operand out, arg, addend, bias, row_scales, shares;
+    float factor;
+    bool passing;
+} folder;
+
+#define EACH_VECTOR GVN_UNROLL for (int vector = 0; vector < self->vectors; vector++)
 
 static variant variant_of(const sweep *job) {
     weighting how = UNWEIGHTED;
     if (job->arrays[GVN_WEIGHTS].base || job->arrays[GVN_SCALES].base)
         how = job->arrays[GVN_WEIGHTS].base && job->settings.heads > 1 ? BY_HEAD : BY_SCALAR;
-    return (variant){job->settings.formula, job->settings.combination, how,
-                     job->arrays[GVN_ARG].base != NULL};
+    const int combination = job->settings.combination;
+    return (variant){job->settings.formula, combination == GVN_LEAST ? GVN_GREATEST : combination,
+                     how, job->arrays[GVN_ARG].base != NULL};
 }
 
-GVN_INLINE running combine(variant kind, running so_far, gvn_floats term, gvn_integers edge) {
-    if (!is_extreme(kind)) {
+static operand from_column(operand array, int64_t column) {
+    array.base = array.base ? array.base + column : NULL;
+    return array;
+}
+
+/* `slot` is where the results go, or -1 for their rows. */
+GVN_APART folder folder_of(const sweep *job, const tile *columns, int64_t slot) {
+    const operand *arrays = job->arrays;
+    const int64_t column = columns->column;
+    folder self = {variant_of(job),
+                   columns->vectors,
+                   columns->last,
+                   columns->overlap,
+                   columns,
+                   .weights = arrays[GVN_WEIGHTS],
+                   .scales = arrays[GVN_SCALES],
+                   .edges = job->edges,
+                   .flip = job->settings.combination == GVN_LEAST ? INT32_MIN : 0,
+                   .factor = 1};
+    for (int role = 0; role < gvn_operand_count(self.kind.formula); role++) {
+        self.operands[role] = from_column(arrays[role], column);
+        self.straddles |= straddles(self.operands[role], columns_in(columns));
+    }
+    if (slot >= 0) {
+        self.out.base = job->partials + slot * job->slot_floats + column;
+        self.arg.base = self.out.base + job->width;
+        return self;
+    }
+    self.out = from_column(arrays[GVN_OUT], column);
+    self.arg = from_column(arrays[GVN_ARG], column);
+    self.addend = from_column(arrays[GVN_ADDEND], column);
+    self.bias = from_column(arrays[GVN_BIAS], column);
+    self.shares = from_column(arrays[GVN_C], column);
+    self.row_scales = arrays[GVN_ROW_SCALES];
+    self.factor = job->settings.factor;
+    self.passing = job->passing;
+    return self;
+}
+
+GVN_INLINE int offset_of(const folder *self, int column) {
+    return 2 * column < self->vectors * GVN_LANES ? column : column - self->overlap;
+}
+
+/* A narrow load spares a short row a second cache line, at the price of a branch. */
+GVN_INLINE gvn_floats load(const folder *self, const float *row, int vector) {
+    return gvn_load_short(row + offset_of(self, vector * GVN_LANES), self->lanes);
+}
+
+GVN_INLINE void store(const folder *self, float *row, int vector, gvn_floats value) {
+    gvn_store_first(row + offset_of(self, vector * GVN_LANES), value, self->lanes);
+}
+
+GVN_INLINE gvn_floats flipped(const folder *self, gvn_floats value) {
+    return (gvn_floats)((gvn_integers)value ^ self->flip);
+}
+
+GVN_INLINE running combine(const folder *self, running so_far, gvn_floats term, gvn_integers edge) {
+    const variant kind = self->kind;
+    if (kind.combination != GVN_GREATEST) {
         so_far.value = kind.combination == GVN_ADDING ? so_far.value + term : so_far.value * term;
     } else if (kind.arg) {
-        gvn_integers better = GVN_BEATS(kind.combination, term, so_far.value);
-        so_far.value = gvn_select(better, term, so_far.value);
+        gvn_integers better = GVN_BEATS(GVN_GREATEST, flipped(self, term), so_far.value);
+        so_far.value = gvn_select(better, flipped(self, term), so_far.value);
         so_far.mark = (better & edge) | (~better & so_far.mark);
     } else {
-        so_far.value = kind.combination == GVN_LEAST ? gvn_min(term, so_far.value)
-                                                     : gvn_max(term, so_far.value);
+        so_far.value = gvn_max(flipped(self, term), so_far.value);
         so_far.mark |= GVN_IS_NAN(term);
     }
     return so_far;
 }
 
-GVN_INLINE gvn_floats value_of(variant kind, running result) {
-    return is_extreme(kind) && !kind.arg ? (gvn_floats)((gvn_integers)result.value | result.mark)
-                                         : result.value;
+GVN_INLINE gvn_floats value_of(const folder *self, running result) {
+    if (self->kind.combination != GVN_GREATEST)
+        return result.value;
+    const gvn_integers bits = (gvn_integers)flipped(self, result.value);
+    return (gvn_floats)(self->kind.arg ? bits : bits | result.mark);
 }
 
-GVN_INLINE float scale_of(const sweep *job, int64_t row) {
-    const operand scales = job->arrays[GVN_ROW_SCALES];
-    return scales.base ? job->settings.factor * *row_of(scales, row) : job->settings.factor;
-}
-
-GVN_INLINE void finish(const sweep *job, variant kind, int64_t row, int64_t column, int lanes,
-                       running result) {
-    const operand *arrays = job->arrays;
-    gvn_floats value = value_of(kind, result);
-    if (kind.formula == GVN_IS_EXTREME)
-        value = gvn_load_first(row_of(arrays[GVN_C], row) + column, lanes) / value;
-    if (kind.formula == GVN_UNLESS_ZERO)
-        value *= gvn_load_first(row_of(arrays[GVN_C], row) + column, lanes);
-    value *= scale_of(job, row);
-    if (arrays[GVN_ADDEND].base)
-        value += gvn_load_first(row_of(arrays[GVN_ADDEND], row) + column, lanes);
-    if (arrays[GVN_BIAS].base)
-        value += gvn_load_first(arrays[GVN_BIAS].base + column, lanes);
-    store_out(job, row, column, value, lanes);
-    if (kind.arg)
-        gvn_store_first(row_of(arrays[GVN_ARG], row) + column, (gvn_floats)result.mark, lanes);
-}
-
-/* A slot has the values, and then the args. */
-GVN_INLINE void keep_partial(const sweep *job, variant kind, int64_t slot, int64_t column,
-                             int lanes, running result) {
-    float *partial = job->partials + slot * job->slot_floats + column;
-    gvn_store_first(partial, value_of(kind, result), lanes);
-    if (kind.arg)
-        gvn_store_first(partial + job->width, (gvn_floats)result.mark, lanes);
+/* The addend may be the result, so all of a tile is read before any is written. */
+GVN_INLINE void finish(const folder *self, int64_t row, const running *results) {
+    const int formula = self->kind.formula;
+    gvn_floats values[MOST_VECTORS];
+    EACH_VECTOR values[vector] = value_of(self, results[vector]);
+    if ((formula == GVN_IS_EXTREME || formula == GVN_UNLESS_ZERO) && self->shares.base)
+        EACH_VECTOR {
+            gvn_floats share = load(self, row_of(self->shares, row), vector);
+            values[vector] =
+                formula == GVN_IS_EXTREME ? share / values[vector] : share * values[vector];
+        }
+    const float scale = self->factor * (self->row_scales.base ? *row_of(self->row_scales, row) : 1);
+    const bool adds = formula == GVN_WEIGHTED && (self->addend.base || self->bias.base);
+    const float *first = adds ? row_of(self->addend.base ? self->addend : self->bias, row) : NULL;
+    if (adds)
+        EACH_VECTOR values[vector] = values[vector] * scale + load(self, first, vector);
+    else
+        EACH_VECTOR values[vector] *= scale;
+    if (adds && self->addend.base && self->bias.base)
+        EACH_VECTOR values[vector] += load(self, self->bias.base, vector);
+    float *out = row_of(self->out, row);
+    if (self->passing)
+        EACH_VECTOR gvn_store_passing(out + offset_of(self, vector * GVN_LANES), values[vector]);
+    else
+        EACH_VECTOR store(self, out, vector, values[vector]);
+    if (self->kind.arg)
+        EACH_VECTOR store(self, row_of(self->arg, row), vector, (gvn_floats)results[vector].mark);
 }
 
 static void finish_split(const sweep *job, const tile *columns, const gvn_split *split) {
-    variant kind = variant_of(job);
-    for (int vector = 0; vector < columns->vectors; vector++) {
-        int64_t column = columns->column + vector * GVN_LANES;
-        int lanes = lanes_of(vector, columns->vectors, columns->last);
+    for (int done = 0; done < columns_in(columns); done += GVN_LANES) {
+        const tile one = {.column = columns->column + done,
+                          .vectors = 1,
+                          .last = GVN_MIN(columns_in(columns) - done, GVN_LANES)};
+        folder self = folder_of(job, &one, -1);
+        self.vectors = 1;
         running result = {0};
         for (int64_t slot = split->first_slot; slot < split->end_slot; slot++) {
-            const float *partial = job->partials + slot * job->slot_floats + column;
-            running next = {.value = gvn_load_first(partial, lanes)};
-            if (kind.arg)
-                next.mark = (gvn_integers)gvn_load_first(partial + job->width, lanes);
-            result =
-                slot == split->first_slot ? next : combine(kind, result, next.value, next.mark);
+            const float *partial = job->partials + slot * job->slot_floats + one.column;
+            const gvn_floats value = gvn_load_first(partial, one.last);
+            running next = {.value = flipped(&self, value)};
+            if (self.kind.arg)
+                next.mark = (gvn_integers)gvn_load_first(partial + job->width, one.last);
+            result = slot == split->first_slot ? next : combine(&self, result, value, next.mark);
         }
-        finish(job, kind, split->row, column, lanes, result);
+        finish(&self, split->row, &result);
     }
 }
 
-/* What the loop over positions reads, where the compiler can keep it in registers. */
-typedef struct sources {
-    operand operands[3], weights, scales;
-    const int32_t *edges;
-    const tile *columns;
-    int vectors, last;
-    bool straddles; /* Whether a row may reach into one more cache line than it fills. */
-} sources;
-
-GVN_INLINE gvn_floats weights_at(const sources *from, variant kind, int64_t position) {
-    float scale = from->scales.base ? *row_of(from->scales, from->scales.index[position]) : 1.0F;
-    if (!from->weights.base)
+GVN_INLINE gvn_floats weights_at(const folder *self, int64_t position) {
+    float scale = self->scales.base ? *row_of(self->scales, self->scales.index[position]) : 1.0F;
+    if (!self->weights.base)
         return gvn_splat(scale);
-    const float *weights = at_position(from->weights, position);
-    if (from->weights.index)
-        prefetch_row(from->weights.base,
-                     from->weights.index[position + GVN_READ_AHEAD] * from->weights.stride, 1);
-    if (kind.weighting == BY_SCALAR)
+    const float *weights = at_position(self->weights, position);
+    if (self->weights.index)
+        prefetch_row(self->weights.base,
+                     self->weights.index[position + GVN_READ_AHEAD] * self->weights.stride, 1);
+    if (self->kind.weighting == BY_SCALAR)
         return gvn_splat(scale * *weights);
-    return scale * gvn_load_short(weights + from->columns->head, from->columns->heads);
+    return scale * gvn_load_short(weights + self->columns->head, self->columns->heads);
 }
 
-/* A narrow load spares a short row a second cache line, at the price of a branch. */
-GVN_INLINE gvn_floats load_of_tile(const float *row, int vector, int vectors, int lanes) {
-    return vectors == 1 ? gvn_load_short(row, lanes)
-                        : gvn_load_first(row + vector * GVN_LANES, lanes);
+GVN_INLINE void prefetch_tile(const folder *self, operand array, int64_t row) {
+    const int full = self->vectors * GVN_LANES;
+    GVN_UNROLL
+    for (int line = 0; line < full; line += LINE_FLOATS)
+        prefetch_row(array.base, row * array.stride + offset_of(self, line), 1);
+    if (self->straddles)
+        prefetch_row(array.base,
+                     row * array.stride + full - GVN_LANES - self->overlap + self->lanes - 1, 1);
 }
 
-GVN_INLINE void take_position(const sources *from, variant kind, int64_t row, int64_t position,
-                              running *results) {
-    const int count = gvn_operand_count(kind.formula), vectors = from->vectors;
+GVN_INLINE void take_position(const folder *self, int64_t row, int64_t position, running *results) {
+    const variant kind = self->kind;
+    const int count = gvn_operand_count(kind.formula);
     const int ahead =
-        positions_ahead(GVN_MAX(count - 1, 1) * GVN_MAX(vectors * GVN_LANES, LINE_FLOATS));
-    const float *rows[3] = {0};
+        positions_ahead(GVN_MAX(count - 1, 1) * GVN_MAX(self->vectors * GVN_LANES, LINE_FLOATS));
+    const float *rows[3];
     GVN_UNROLL
     for (int role = 0; role < 3; role++) {
-        operand array = from->operands[role];
-        if (role == gvn_operand_of_row(kind.formula)) {
+        const operand array = self->operands[role];
+        if (role != GVN_A && role >= count) {
+            rows[role] = rows[GVN_A];
+        } else if (role == gvn_operand_of_row(kind.formula)) {
             rows[role] = row_of(array, row);
-        } else if (role == GVN_A || role < count) {
+        } else {
             rows[role] = row_of(array, array.index[position]);
-            const int64_t later = array.index[position + ahead] * array.stride;
-            prefetch_row(array.base, later, vectors * GVN_LANES);
-            if (from->straddles)
-                prefetch_row(array.base, later + (vectors - 1) * GVN_LANES + from->last - 1, 1);
+            prefetch_tile(self, array, array.index[position + ahead]);
         }
     }
-    gvn_floats weights =
-        kind.weighting == UNWEIGHTED ? gvn_splat(1) : weights_at(from, kind, position);
-    gvn_integers edge = gvn_splat_integer(kind.arg ? from->edges[position] : 0);
-    GVN_UNROLL
-    for (int vector = 0; vector < vectors; vector++) {
-        int lanes = lanes_of(vector, vectors, from->last);
-        gvn_floats a = load_of_tile(rows[0], vector, vectors, lanes);
-        gvn_floats b = count > 1 ? load_of_tile(rows[1], vector, vectors, lanes) : a;
-        gvn_floats c = count > 2 ? load_of_tile(rows[2], vector, vectors, lanes) : a;
-        gvn_floats w = kind.weighting == BY_HEAD
-                           ? spread(weights, from->columns->head_of_lane[vector])
-                           : weights;
-        results[vector] =
-            combine(kind, results[vector], gvn_fold_formula(kind.formula, a, b, c, w), edge);
+    const gvn_floats weights =
+        kind.weighting == UNWEIGHTED ? gvn_splat(1) : weights_at(self, position);
+    const gvn_integers edge = gvn_splat_integer(kind.arg ? self->edges[position] : 0);
+    EACH_VECTOR {
+        const gvn_floats w = kind.weighting == BY_HEAD
+                                 ? spread(weights, self->columns->head_of_lane[vector])
+                                 : weights;
+        const gvn_floats term =
+            gvn_fold_formula(kind.formula, load(self, rows[0], vector), load(self, rows[1], vector),
+                             load(self, rows[2], vector), w);
+        results[vector] = combine(self, results[vector], term, edge);
     }
 }
 
-GVN_INLINE running start_of_row(const sweep *job, variant kind, int64_t begin, int64_t end) {
-    if (is_extreme(kind) && begin == end)
-        return (running){gvn_splat(0), gvn_splat_integer(kind.arg ? job->settings.no_edge : 0)};
+GVN_INLINE running start_of_row(const folder *self, int32_t no_edge, int64_t begin, int64_t end) {
+    const variant kind = self->kind;
+    if (kind.combination == GVN_GREATEST && begin == end)
+        return (running){flipped(self, gvn_splat(0)), gvn_splat_integer(kind.arg ? no_edge : 0)};
     return (running){gvn_splat(gvn_identity(kind.combination)),
-                     gvn_splat_integer(kind.arg ? job->edges[begin] : 0)};
+                     gvn_splat_integer(kind.arg ? self->edges[begin] : 0)};
+}
+
+GVN_INLINE void prefetch_own_row(const folder *self, operand array, int64_t row) {
+    GVN_UNROLL
+    for (int line = 0; line < self->vectors * GVN_LANES; line += LINE_FLOATS)
+        prefetch_once(array.base, (row + ROWS_AHEAD) * array.stride + offset_of(self, line));
 }
 
 /* In a slab, rows are too far apart for the processor's own prefetcher. */
-GVN_INLINE void prefetch_own_rows(const sweep *job, variant kind, int64_t row, int64_t column,
-                                  int vectors) {
-    const int roles[] = {gvn_operand_of_row(kind.formula),
-                         kind.formula == GVN_IS_EXTREME ? GVN_C : GVN_ROLES,
-                         job->passing ? GVN_ROLES : GVN_OUT};
-    GVN_UNROLL
-    for (size_t i = 0; i < GVN_COUNT_OF(roles); i++)
-        for (int line = 0; roles[i] != GVN_ROLES && line < vectors * GVN_LANES; line += LINE_FLOATS)
-            prefetch_once(job->arrays[roles[i]].base,
-                          row * job->arrays[roles[i]].stride + column + line);
-}
-
-GVN_INLINE void prefetch_line(const sources *from, variant kind, int64_t position) {
-    prefetch_once(from->operands[gvn_operand_of_row(kind.formula) == GVN_A].index, position);
-    if (kind.weighting != UNWEIGHTED && from->weights.base)
-        prefetch_once(from->weights.index ? (const void *)from->weights.index : from->weights.base,
-                      position);
-    if (kind.arg)
-        prefetch_once(from->edges, position);
+GVN_INLINE void prefetch_own_rows(const folder *self, int64_t row) {
+    const int role = gvn_operand_of_row(self->kind.formula);
+    if (role != GVN_ROLES)
+        prefetch_own_row(self, role == GVN_A ? self->operands[GVN_A] : self->operands[GVN_B], row);
+    if (self->kind.formula == GVN_IS_EXTREME)
+        prefetch_own_row(self, self->shares, row);
+    if (!self->passing)
+        prefetch_own_row(self, self->out, row);
 }
 
 /* Arrays that are read in order would push the neighbours' rows out of the last cache. */
-GVN_INLINE void prefetch_streams(const sources *from, variant kind, int64_t begin, int64_t end) {
-    prefetch_line(from, kind, begin + POSITIONS_AHEAD);
-    prefetch_line(from, kind, begin + POSITIONS_AHEAD + LINE_FLOATS);
-    for (int64_t position = begin + 2 * LINE_FLOATS; position < end; position += LINE_FLOATS)
-        prefetch_line(from, kind, position + POSITIONS_AHEAD);
+GVN_INLINE void prefetch_streams(const folder *self, int64_t position) {
+    const bool second = gvn_operand_of_row(self->kind.formula) == GVN_A;
+    const operand weights = self->weights;
+    position += POSITIONS_AHEAD;
+    prefetch_once(second ? self->operands[GVN_B].index : self->operands[GVN_A].index, position);
+    if (self->kind.weighting != UNWEIGHTED && weights.base)
+        prefetch_once(weights.index ? (const void *)weights.index : weights.base, position);
+    if (self->kind.arg)
+        prefetch_once(self->edges, position);
 }
 
-GVN_INLINE sources sources_of(const sweep *job, const tile *columns, variant kind, int vectors,
-                              int last) {
-    sources from = {.weights = job->arrays[GVN_WEIGHTS],
-                    .scales = job->arrays[GVN_SCALES],
-                    .edges = job->edges,
-                    .columns = columns,
-                    .vectors = vectors,
-                    .last = last};
-    GVN_UNROLL
-    for (int role = 0; role < 3; role++) {
-        const operand array = from.operands[role] = job->arrays[role];
-        if (role >= gvn_operand_count(kind.formula))
-            continue;
-        from.operands[role].base += columns->column;
-        from.straddles |= (uintptr_t)array.base % GVN_ALIGNMENT || array.stride % LINE_FLOATS;
-    }
-    return from;
-}
-
-/* What `finish` does to a large result that is only scaled, without its tests for each vector. */
-GVN_INLINE void pass_row(const sweep *job, variant kind, int64_t row, int64_t column, int vectors,
-                         const running *results) {
-    float *out = row_of(job->arrays[GVN_OUT], row) + column;
-    const float scale = scale_of(job, row);
-    GVN_UNROLL
-    for (int vector = 0; vector < vectors; vector++)
-        gvn_store_passing(out + vector * GVN_LANES, value_of(kind, results[vector]) * scale);
-}
-
-GVN_INLINE void fold_piece(const sweep *job, const tile *columns, const gvn_piece *piece,
-                           variant kind, int vectors, int last) {
-    const sources from = sources_of(job, columns, kind, vectors, last);
-    const int64_t first_column = columns->column, slot = piece->slot;
-    const bool plain = kind.formula == GVN_WEIGHTED && !kind.arg && slot < 0 && job->passing &&
-                       !job->arrays[GVN_ADDEND].base && !job->arrays[GVN_BIAS].base;
+/* `kind`, `vectors` and `whole` repeat what the job and the tile say, as constants. */
+SPECIALISED void fold_piece(const sweep *job, const tile *columns, const gvn_piece *piece,
+                            variant kind, int vectors, bool whole) {
+    folder known = folder_of(job, columns, piece->slot);
+    known.kind = kind;
+    known.vectors = vectors;
+    known.lanes = whole ? GVN_LANES : known.lanes;
+    known.overlap = vectors > 1 ? known.overlap : 0;
+    const folder copy = known, *self = &copy;
+    const int32_t *ends = piece->slot < 0 ? job->starts + piece->row + 1 : &piece->end;
     int64_t position = piece->begin;
     for (int64_t row = piece->row, last_row = end_row(piece); row < last_row; row++) {
-        int64_t end = slot < 0 ? job->starts[row + 1] : piece->end;
+        const int64_t end = *ends++;
+        const running start = start_of_row(self, job->settings.no_edge, position, end);
         running results[MOST_VECTORS];
-        prefetch_own_rows(job, kind, row + ROWS_AHEAD, first_column, vectors);
-        GVN_UNROLL
-        for (int vector = 0; vector < vectors; vector++)
-            results[vector] = start_of_row(job, kind, position, end);
-        prefetch_streams(&from, kind, position, end);
+        EACH_VECTOR results[vector] = start;
+        prefetch_own_rows(self, row);
+        prefetch_streams(self, position);
+        prefetch_streams(self, position + LINE_FLOATS);
+        for (int64_t later = position + 2 * LINE_FLOATS; later < end; later += LINE_FLOATS)
+            prefetch_streams(self, later);
         for (; position < end; position++)
-            take_position(&from, kind, row, position, results);
-        if (plain) {
-            pass_row(job, kind, row, first_column, vectors, results);
-            continue;
-        }
-        GVN_UNROLL
-        for (int vector = 0; vector < vectors; vector++) {
-            int64_t column = first_column + vector * GVN_LANES;
-            int lanes = lanes_of(vector, vectors, from.last);
-            if (slot < 0)
-                finish(job, kind, row, column, lanes, results[vector]);
-            else
-                keep_partial(job, kind, slot, column, lanes, results[vector]);
-        }
+            take_position(self, row, position, results);
+        finish(self, row, results);
     }
 }
 
-#define DEFINE_PIECE(name, vectors, ...)                                                           \
-    static void name##_##vectors(const sweep *job, const tile *columns, const gvn_piece *piece) {  \
-        if ((vectors) == 1 && columns->last == GVN_LANES)                                          \
-            fold_piece(job, columns, piece, __VA_ARGS__, vectors, GVN_LANES);                      \
-        else                                                                                       \
-            fold_piece(job, columns, piece, __VA_ARGS__, vectors, columns->last);                  \
+#define DEFINE_PIECE(name, vectors, whole, ...)                                                    \
+    static void name(const sweep *job, const tile *columns, const gvn_piece *piece) {              \
+        fold_piece(job, columns, piece, __VA_ARGS__, vectors, whole);                              \
     }
-#define DEFINE_PIECES(name, ...)                                                                   \
-    DEFINE_PIECE(name, 1, __VA_ARGS__)                                                             \
-    DEFINE_PIECE(name, 2, __VA_ARGS__) DEFINE_PIECE(name, 4, __VA_ARGS__)
 
-#define COMMON_FOLDS(X)                                                                            \
-    X(weighted_by_head, GVN_WEIGHTED, GVN_ADDING, BY_HEAD, false)                                  \
-    X(least, GVN_WEIGHTED, GVN_LEAST, UNWEIGHTED, false)                                           \
-    X(greatest, GVN_WEIGHTED, GVN_GREATEST, UNWEIGHTED, false)                                     \
-    X(greatest_with_arg, GVN_WEIGHTED, GVN_GREATEST, UNWEIGHTED, true)                             \
-    X(ties, GVN_IS_EXTREME, GVN_ADDING, UNWEIGHTED, false)                                         \
-    X(through_extreme, GVN_THROUGH_EXTREME, GVN_ADDING, UNWEIGHTED, false)
-#define SUMS(X)                                                                                    \
-    X(sum, GVN_WEIGHTED, GVN_ADDING, UNWEIGHTED, false)                                            \
-    X(weighted, GVN_WEIGHTED, GVN_ADDING, BY_SCALAR, false)
-#define DEFINE_FOLD(name, ...) DEFINE_PIECES(name, (variant){__VA_ARGS__})
-#define DEFINE_SUM(name, ...)                                                                      \
-    DEFINE_FOLD(name, __VA_ARGS__) DEFINE_PIECE(name, 8, (variant){__VA_ARGS__})
-#define LIST_SUM(name, ...) {{__VA_ARGS__}, {name##_1, name##_2, name##_4, name##_8, WIDEST(name)}},
-#define LIST_FOLD(name, ...) {{__VA_ARGS__}, {name##_1, name##_2, name##_4, NULL}},
-
-/* Only AVX-512 has the registers for sixteen vectors. */
+/* Beside the tiles of 1, 2 and 4 vectors, so many more. Only AVX-512 has registers for sixteen. */
+#define DEFINE_0(name, ...)                                                                        \
+    DEFINE_PIECE(name##_1, 1, false, __VA_ARGS__)                                                  \
+    DEFINE_PIECE(name##_2, 2, true, __VA_ARGS__) DEFINE_PIECE(name##_4, 4, true, __VA_ARGS__)
+#define DEFINE_1(name, ...) DEFINE_0(name, __VA_ARGS__) DEFINE_PIECE(name##_8, 8, true, __VA_ARGS__)
+#define LIST_0(name) name##_1, name##_2, name##_4
+#define LIST_1(name) LIST_0(name), name##_8
 #if GVN_LANES == 16
-#define WIDEST(name) name##_16
-#define DEFINE_WIDEST(name, ...) DEFINE_PIECE(name, 16, (variant){__VA_ARGS__})
-SUMS(DEFINE_WIDEST)
+#define DEFINE_2(name, ...)                                                                        \
+    DEFINE_1(name, __VA_ARGS__) DEFINE_PIECE(name##_16, 16, true, __VA_ARGS__)
+#define LIST_2(name) LIST_1(name), name##_16
 #else
-#define WIDEST(name) NULL
+#define DEFINE_2 DEFINE_1
+#define LIST_2 LIST_1
 #endif
 
-SUMS(DEFINE_SUM)
+#define COMMON_FOLDS(X)                                                                            \
+    X(sum, 2, GVN_WEIGHTED, GVN_ADDING, UNWEIGHTED, false)                                         \
+    X(weighted, 2, GVN_WEIGHTED, GVN_ADDING, BY_SCALAR, false)                                     \
+    X(weighted_by_head, 0, GVN_WEIGHTED, GVN_ADDING, BY_HEAD, false)                               \
+    X(extreme, 0, GVN_WEIGHTED, GVN_GREATEST, UNWEIGHTED, false)                                   \
+    X(extreme_with_arg, 0, GVN_WEIGHTED, GVN_GREATEST, UNWEIGHTED, true)                           \
+    X(ties, 0, GVN_IS_EXTREME, GVN_ADDING, UNWEIGHTED, false)                                      \
+    X(through_extreme, 0, GVN_THROUGH_EXTREME, GVN_ADDING, UNWEIGHTED, false)
+#define DEFINE_FOLD(name, more, ...) DEFINE_##more(name, (variant){__VA_ARGS__})
+#define LIST_FOLD(name, more, ...) {{__VA_ARGS__}, {LIST_##more(name)}},
+
 COMMON_FOLDS(DEFINE_FOLD)
-DEFINE_PIECES(any, variant_of(job))
+DEFINE_0(any, variant_of(job))
 
 static const struct {
     variant kind;
     piece_function *functions[TILE_SIZES];
-} specialised[] = {SUMS(LIST_SUM) COMMON_FOLDS(LIST_FOLD)};
+} specialised[] = {COMMON_FOLDS(LIST_FOLD)};
 
 static piece_function *const *functions_for(variant kind) {
-    static piece_function *const general[TILE_SIZES] = {any_1, any_2, any_4, NULL};
+    static piece_function *const general[TILE_SIZES] = {LIST_0(any)};
     for (size_t i = 0; i < GVN_COUNT_OF(specialised); i++) {
         variant other = specialised[i].kind;
         if (other.formula == kind.formula && other.combination == kind.combination &&
@@ -330,6 +357,7 @@ gvn_status gvn_cpu_fold(gvn_device *device, const gvn_step *step, gvn_error *err
     gvn_cpu_prepare(step, &job);
     variant kind = variant_of(&job);
     job.slot_floats = kind.arg ? 2 * job.width : job.width;
+    job.overlapping = true;
     job.run_piece = functions_for(kind);
     job.finish_split = finish_split;
     return gvn_cpu_sweep(device, step->side, &job, error);

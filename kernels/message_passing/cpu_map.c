@@ -48,8 +48,8 @@ GVN_INLINE void map_head(const sweep *job, int formula, bool dot, const float *c
         out[head] = gvn_sum(sum);
 }
 
-GVN_INLINE void map_positions(const sweep *shared, int formula, bool dot, int64_t begin,
-                              int64_t end) {
+SPECIALISED void map_positions(const sweep *shared, int formula, bool dot, int64_t begin,
+                               int64_t end) {
     const sweep job = *shared;
     const operand out = job.arrays[dot ? GVN_HEAD_OUT : GVN_OUT];
     const operand weights = job.arrays[GVN_WEIGHTS], scales = job.arrays[GVN_SCALES];
