@@ -60,6 +60,10 @@ class PageRank(Case):
             "id\nb b\nc\n",
             "b b,1\nc,1 # why\n#007,1\n",
             ",id\n0,b b\n1,c\n",
+            "0,1\nb b,1\nc,1\n",
+            ",0\n0,b b\n1,c\n",
+            "page,0\nb b,1\nc,1\n",
+            '"page" "score"\n"1" "b b" 2\n"2" "c" 2\n',
             ",page,score\n0,b b,3\n1,c,3\n",
             '"id","weight"\n"1","b b",2\n"2","c",2\n',
         ]
@@ -81,14 +85,17 @@ class PageRank(Case):
             "weight,page\n2,1\n2,3\n",
             ",id\n0,1\n1,3\n",
             "seeds\n1\n3\n",
+            "0,1\n1,2.0\n3,2.0\n",
         ]:
             self.assertEqual(top(text), right, text)
         self.assertEqual(top('id\nid\n"#tea"\n'), top('"#tea",1\nid,1\n'))
+        self.assertEqual(top("#tea,1\n#milk,1\nid,1\n"), top('"#tea",1\nid,1\n'))
+        self.assertEqual(top("0,1\n3,.5\n"), top("3,1\n0,2\n"))
         for text, words in {
-            "#tea,2\n1,1\n": "line 1: '#tea' may be a vertex or a comment",
-            "1\n#tea\n": "line 2: '#tea' may be a vertex or a comment",
-            "id\n1\n": "line 1: 'id' may be a vertex or a header",
-            "99,nan\n1,1\n": "line 1: expected an id and a finite weight",
+            "0,1\n1,0.5\n3,0.5\n": "line 1: '0,1' may be a row, or the header that pandas writes",
+            "id\n1\n": "line 1: 'id' may be an id or a header",
+            "99,nan\n1,1\n": "line 1: the graph has no vertex '99'",
+            "98,1\n99,3\n": "line 1: the graph has no vertex '98'",
         }.items():
             Path("p.csv").write_text(text)
             self.assert_fails(1, words, "pagerank", "n.csv", "--personalize", "p.csv")
@@ -96,13 +103,13 @@ class PageRank(Case):
     def test_bad_personalizations(self):
         faults = {
             "c,1\n7,1\n": "line 2: the graph has no vertex '7'",
-            "c,1\n#N/A,1\n": "line 2: '#N/A,1' may be a row or a comment",
+            "c,1\n#N/A,1\n": "line 2: the graph has no vertex '#N/A'",
             "c,0\n": "sums to zero",
             "id,weight\n": "no rows of id,weight",
             "": "no rows of id,weight",
             "c,2\n007,-1\n": "line 2: the weight -1 is negative",
-            "c,nan\n007,1\n": "line 1: expected 'c' and a finite weight",
-            "c,1\n007,\n": "line 2: expected an id and a finite weight",
+            "c,nan\n007,1\n": "line 1: the weight of 'c', 'nan', is no finite number",
+            "c,1\n007,\n": "line 2: the weight of '007', '', is no finite number",
             "c,1e308\nc,1e308\n": "too large",
         }
         for text, words in faults.items():

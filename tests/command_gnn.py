@@ -83,6 +83,10 @@ class Nodes(Case):
             {"labels": write("y.csv", [QUOTED[n % 3] for n in NODES], "topic")},
             {"split": write("s.csv", [f"{n} {PARTS[n % 5].upper()}" for n in NODES if n % 5 < 4])},
             {"features": write("2.csv", twice_saved, ",Unnamed: 0,a,b,c")},
+            {"labels": write("p.csv", [QUOTED[n % 3] for n in NODES], "0")},
+            {"labels": write("q.csv", [cells(n, QUOTED[n % 3]) for n in shuffled], "0,1")},
+            {"split": write("r.txt", [f'"{n + 1}" "{PARTS[n % 5]}"' for n in NODES], '"x"')},
+            {"edges": write("f.txt", [f"{a:e} {b:e}" for p in PAIRS for a, b in (p, p[::-1])])},
             {"features": table, "labels": table, "split": table},
         ]:
             self.assertEqual(self.predictions(**files), expected, files)
@@ -92,7 +96,7 @@ class Nodes(Case):
 
     def test_ids_are_names(self):
         expected = self.predictions()
-        for name in ("{:03}".format, "β-{}".format, lambda node: str(node + 1)):
+        for name in ("{:03}".format, "β-{}".format, "#{}".format, lambda node: str(node + 1)):
             files = {
                 "edges": write("e.csv", [cells(name(a), name(b)) for a, b in PAIRS], "from,to"),
                 "features": write("n.csv", [cells(name(n), *ROWS[n]) for n in NODES], "p,a,b,c"),
@@ -106,6 +110,13 @@ class Nodes(Case):
         self.assertEqual(read_csv("P.csv"), [header, *rows])
         write("n.csv", [cells(name(n), *ROWS[n]) for n in NODES], "id,a,b,d")
         self.assert_fails(1, "needs the feature 'c'", *predict)
+
+    def test_the_row_names_of_r_are_no_ids_for_edges_from_0(self):
+        edges = write("z.txt", ["0 1", "1 0", "2 3", "3 2"])
+        named = write("r.csv", [cells(n + 1, *ROWS[n]) for n in NODES], '"",a,b,c')
+        self.assertEqual(
+            self.predictions(edges=edges, features=named), self.predictions(edges=edges)
+        )
 
     def test_missing_labels_are_no_class(self):
         texts = ["", "?", "nan", "NaN", "<NA>", "#N/A", *["a", "NA"] * 12]
@@ -127,12 +138,13 @@ class Nodes(Case):
             ("the node '30', but x.csv has no id column", "edges", ["0 30", "30 0"]),
             ("the node '4', and bad has no row", "features", rows[:4] + rows[5:]),
             ("bad, line 31: the id '4' occurs twice", "features", [*rows, rows[4]]),
-            ("line 3: the entry lies outside", "features", [matrix, "30 2 1", "1 3 1"]),
+            ("line 3: '3' is not a column from 1 to 2", "features", [matrix, "30 2 1", "1 3 1"]),
             ("truncated", "features", [matrix, "30 2 2", "1 1 1"]),
             ("the header claims", "features", [matrix, "2000000000 2 1", "1 1 1"]),
             ("29 rows for 30 nodes", "labels", ["label", *"ab" * 14, "a"]),
             ("line 3: the id '77' has no features", "labels", ["1,a", "2,b", "77,a"]),
-            ("line 2: a quoted cell does not end", "labels", ["kind", '"a', 'b"', *"ab" * 14]),
+            ("line 2: a quote is opened", "labels", ["kind", '"a', "b", *"ab" * 14]),
+            ("line 1: the id 'O' has no features", "labels", ["O,a", "1,b", "2,a"]),
             ("at least 2 classes", "labels", "a?" * 15),
             ("line 2: 'trian' is not train", "split", ["0,train", "1,trian"]),
             ("nothing labelled to train on", "split", ["test"] * 30),

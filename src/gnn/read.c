@@ -1,7 +1,6 @@
 /* gvn_gnn_data_read, and the ids by which its files are joined. */
 #include "src/gnn/reading.h"
 
-#include "base/number.h"
 #include "base/options.h"
 #include "src/context/context.h"
 #include "src/graph/csr.h"
@@ -11,18 +10,6 @@
 
 void gvn_gnn_files_init(gvn_gnn_files *files, size_t size) {
     gvn_options_write(files, size, &(gvn_gnn_files)GVN_GNN_FILES_INIT);
-}
-
-bool gvn_is_among(gvn_span word, const char *const *words) {
-    while (*words && !gvn_span_is(word, *words))
-        words++;
-    return *words;
-}
-
-bool gvn_is_id_heading(gvn_span heading) {
-    static const char *const headings[] = {"id",     "node",      "node_id",  "nodeid", "node id",
-                                           "vertex", "vertex_id", "graph_id", NULL};
-    return gvn_is_among(heading, headings);
 }
 
 gvn_span gvn_vertex_id(const gvn_graph *graph, int64_t vertex, char room[24]) {
@@ -47,17 +34,8 @@ gvn_status gvn_item_name(gvn_data_reading *reading, const char *id, gvn_error *e
     return ids[item] ? GVN_OK : GVN_OUT_OF_MEMORY(error);
 }
 
-int64_t gvn_item_find(const gvn_data_reading *reading, gvn_span id) {
-    if (gvn_span_length(id) == 0)
-        return -1;
-    if (reading->owned->data.ids) {
-        gvn_name name = gvn_name_of(&reading->ids, id, 0);
-        return gvn_names_find(&reading->ids, &name);
-    }
-    int64_t row;
-    bool plain = *id.begin >= '1' || gvn_span_is(id, "0");
-    return plain && gvn_integer_read(id.begin, id.end, &row) == id.end && row < reading->items ? row
-                                                                                               : -1;
+gvn_keys gvn_item_keys(const gvn_data_reading *reading) {
+    return (gvn_keys){reading->owned->data.ids ? &reading->ids : NULL, reading->items};
 }
 
 static gvn_status check_files(const gvn_gnn_files *files, gvn_error *error) {

@@ -37,7 +37,7 @@ static gvn_status find_rows(gvn_data_reading *reading, int32_t *rows, gvn_error 
         gvn_span id = gvn_vertex_id(reading->graph, vertex, room);
         if (from_one)
             GVN_TRY(gvn_item_name(reading, id.begin, error));
-        rows[vertex] = (int32_t)gvn_item_find(reading, id);
+        rows[vertex] = (int32_t)gvn_key_of(gvn_item_keys(reading), id);
         if (rows[vertex] < 0)
             return refuse_id(reading, id, error);
     }

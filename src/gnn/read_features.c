@@ -3,8 +3,10 @@
 
 #include "base/array.h"
 #include "base/number.h"
+#include "src/io/conventions.h"
 #include "src/io/graph_formats.h"
 #include "src/io/reader.h"
+#include "src/io/tags.h"
 
 #include <float.h>
 #include <math.h>
@@ -51,7 +53,8 @@ static gvn_status find_candidates(table *self, gvn_error *error) {
     for (int64_t column = 0; column < text->width && !self->candidate_count; column++) {
         gvn_span name = gvn_span_of(text->columns[column].name);
         if (number ? column + 1 == number
-                   : (wanted ? gvn_span_matches(name, given) : gvn_is_id_heading(name)))
+                   : (wanted ? gvn_span_matches(name, given)
+                             : gvn_span_among(name, gvn_node_id_headings)))
             consider(self, column, true);
     }
     if (wanted && !self->candidate_count)
@@ -59,7 +62,10 @@ static gvn_status find_candidates(table *self, gvn_error *error) {
                         wanted);
     if (self->candidate_count)
         return GVN_OK;
-    consider(self, text->columns[0].row_numbers, false);
+    int64_t first = 0;
+    while (first + 1 < text->width && text->columns[first].row_numbers)
+        first++;
+    consider(self, first, false);
     for (int64_t column = 0; column < text->width; column++)
         if (!text->columns[column].numeric && !text->columns[column].row_numbers)
             consider(self, column, false);
@@ -69,11 +75,9 @@ static gvn_status find_candidates(table *self, gvn_error *error) {
 
 static bool keep_cell(table *self, candidate *each, gvn_span line) {
     int64_t row = self->reading->items;
-    gvn_row fields = gvn_row_of(line, self->reader->table.separator);
-    gvn_span field = {0};
-    for (int64_t column = 0; column <= each->column; column++)
-        if (!gvn_take_field(&fields, &field))
-            field = gvn_span_of("");
+    const char separator = self->reader->table.separator;
+    gvn_span field = gvn_row_field(gvn_row_of(line, separator), (int)each->column);
+    field = separator == ',' ? gvn_unguarded(field) : field;
     if (!gvn_reserve((void *)&each->cells, &each->capacity, (size_t)row + 1, sizeof *each->cells))
         return false;
     each->cells[row] = gvn_field_copy(field, &self->reading->scratch);
@@ -105,6 +109,9 @@ static gvn_status keep_row(table *self, gvn_table_line line, const double *value
 static gvn_status judge(const table *self, const candidate *each, bool *ids, gvn_error *error) {
     const gvn_data_reading *reading = self->reading;
     int64_t vertices = gvn_graph_vertex_count(reading->graph), named = 0;
+    /* R counts its rows from 1, even where the edges count them from 0. */
+    const bool is_index = self->reader->table.columns[each->column].row_numbers;
+    bool lacks_zero = false;
     gvn_names cells;
     gvn_status status = gvn_names_open(&cells, NULL, error);
     for (int64_t row = 0; status == GVN_OK && row < reading->items; row++) {
@@ -114,9 +121,12 @@ static gvn_status judge(const table *self, const candidate *each, bool *ids, gvn
     for (int64_t vertex = 0; status == GVN_OK && vertex < vertices; vertex++) {
         char room[24];
         gvn_name name = gvn_name_of(&cells, gvn_vertex_id(reading->graph, vertex, room), 0);
-        named += gvn_names_find(&cells, &name) >= 0;
+        const bool found = gvn_names_find(&cells, &name) >= 0;
+        named += found;
+        lacks_zero |= !found && gvn_span_is(name.text, "0");
     }
-    *ids = 2 * named > vertices && 10 * (int64_t)cells.count >= 9 * reading->items;
+    *ids = !(is_index && lacks_zero && reading->items > 0 && strcmp(each->cells[0], "1") == 0) &&
+           2 * named > vertices && 10 * (int64_t)cells.count >= 9 * reading->items;
     gvn_names_close(&cells);
     return status;
 }
@@ -147,7 +157,7 @@ static gvn_status name_rows(table *self, int64_t *id_column, gvn_error *error) {
 
 /* One table may hold the labels too, which would give the answer away. Elsewhere, y is a place. */
 static bool is_answer(const gvn_gnn_files *files, const char *name) {
-    return gvn_is_among(gvn_span_of(name), gvn_label_headings) &&
+    return gvn_span_among(gvn_span_of(name), gvn_label_headings) &&
            (strlen(name) > 1 || (files->labels && strcmp(files->labels, files->features) == 0));
 }
 
@@ -229,11 +239,20 @@ static gvn_status read_array(gvn_data_reading *reading, gvn_reader *reader, gvn_
     return GVN_OK;
 }
 
+static bool has_tags(const gvn_graph *graph) {
+    for (int64_t vertex = 0; vertex < gvn_graph_vertex_count(graph); vertex++) {
+        char room[24];
+        if (gvn_starts_with_tag(gvn_vertex_id(graph, vertex, room)))
+            return true;
+    }
+    return false;
+}
+
 static gvn_status read_dense(gvn_data_reading *reading, gvn_error *error) {
-    gvn_reader_options options = GVN_READER_OPTIONS_INIT;
-    options.first_row = reading->files.first_row;
+
     table self = {.reading = reading};
-    gvn_status status = gvn_reader_open(reading->files.features, &options, &self.reader, error);
+    gvn_status status = gvn_reader_open_as(reading->files.features, reading->files.first_row,
+                                           has_tags(reading->graph), &self.reader, error);
     if (status == GVN_OK)
         status = self.reader->is_text ? read_text(&self, error)
                                       : read_array(reading, self.reader, error);

@@ -123,7 +123,7 @@ gvn_status gvn_split_read(gvn_data_reading *reading, gvn_error *error) {
         return GVN_OUT_OF_MEMORY(error);
     for (int64_t item = 0; item < reading->items; item++) {
         gvn_span word = gvn_span_of(column.texts[item] ? column.texts[item] : "");
-        while (!gvn_is_among(word, words[split[item]]))
+        while (!gvn_span_among(word, words[split[item]]))
             if (++split[item] > GVN_SPLIT_NONE)
                 return GVN_FAIL_AT(error, reading->files.split, column.lines[item],
                                    "'%.*s' is not train, val, test or none", GVN_EXCERPT(word));

@@ -4,7 +4,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "src/io/names.h"
+#include "src/io/keyed_rows.h"
 #include "src/io/source.h"
 
 #include <gravane/gnn.h>
@@ -61,12 +61,8 @@ gvn_status gvn_labels_number(gvn_data_reading *reading, const char *const *texts
 /* Names the next item, after `items` is set. A repeated id is an error, with no place yet. */
 gvn_status gvn_item_name(gvn_data_reading *reading, const char *id, gvn_error *error);
 
-/* The item with that id, or -1. */
-int64_t gvn_item_find(const gvn_data_reading *reading, gvn_span id);
-
-/* Whether a word is one of a list that ends with NULL, in any letter case. */
-bool gvn_is_among(gvn_span word, const char *const *words);
-bool gvn_is_id_heading(gvn_span heading);
+/* Each item is its own key. */
+gvn_keys gvn_item_keys(const gvn_data_reading *reading);
 
 /* A vertex's id; `room` holds it if the graph's numbers are its names. */
 gvn_span gvn_vertex_id(const gvn_graph *graph, int64_t vertex, char room[24]);

@@ -1,11 +1,13 @@
 #include "src/io/edge_heading.h"
 
 #include "base/memory.h"
+#include "src/io/conventions.h"
 #include "src/io/edge_rows.h"
+#include "src/io/tags.h"
 
 #include <string.h>
 
-#define MOST_TITLES 8
+#define MANY_ROWS 8
 
 static bool is_number(gvn_span field, char separator) {
     double value;
@@ -71,18 +73,15 @@ static gvn_row row_at(const gvn_edge_sample *sample, int row) {
 }
 
 int gvn_edge_sample_width(const gvn_edge_sample *sample, int row) {
-    gvn_row rest = row_at(sample, row);
-    int count = 0;
-    for (gvn_span field; count < INT32_MAX && gvn_take_field(&rest, &field);)
-        count++;
-    return count;
+    return gvn_row_width(row_at(sample, row));
 }
 
-void gvn_edge_sample_take(gvn_edge_sample *sample, gvn_span text) {
-    *sample = (gvn_edge_sample){.text = text};
+void gvn_edge_sample_take(gvn_edge_sample *sample, gvn_span text, bool tags_are_data) {
+    *sample = (gvn_edge_sample){.text = text, .tags_are_data = tags_are_data};
     int values[GVN_SAMPLE_ROWS], parted = 0;
-    for (gvn_span line; sample->count < GVN_SAMPLE_ROWS && gvn_take_line(&text, &line);)
-        if (gvn_line_has_data(line))
+    for (gvn_span line;
+         sample->count < GVN_SAMPLE_ROWS && gvn_take_row(&text, &line, GVN_ANY_SEPARATOR);)
+        if (gvn_line_is_row(line, tags_are_data))
             sample->rows[sample->count++] = gvn_line_without_mark(line);
     /* A row of one field, which is a title or a fault, has no say. */
     for (int row = 0; row < sample->count; row++) {
@@ -97,12 +96,7 @@ void gvn_edge_sample_take(gvn_edge_sample *sample, gvn_span text) {
 }
 
 gvn_span gvn_edge_sample_field(const gvn_edge_sample *sample, int row, int column) {
-    gvn_row rest = row_at(sample, row);
-    gvn_span field = gvn_span_of("");
-    for (; column >= 0; column--)
-        if (!gvn_take_field(&rest, &field))
-            return gvn_span_of("");
-    return field;
+    return gvn_row_field(row_at(sample, row), column);
 }
 
 int gvn_edge_sample_find(const gvn_edge_sample *sample, int row, gvn_span name) {
@@ -145,7 +139,7 @@ static bool is_usual_name(gvn_span field) {
         "node",     "vertex",   "id",      "name",   "user",        "item",   "head",   "tail",
         "start",    "end",      "origin",  "parent", "child",       "gene",   "sender", "receiver",
         "follower", "followee", "protein", "person", "friend",      "author", "paper",  "citing",
-        "cited",    "customer", "product", "movie",
+        "cited",    "customer", "product", "movie",  "hashtag",     "tag",    "v",
     };
     int found = 0;
     while (field.begin < field.end) {
@@ -168,40 +162,23 @@ static bool has_usual_name(const gvn_edge_sample *sample, int row, int column) {
 }
 
 bool gvn_edge_sample_has_row_names(const gvn_edge_sample *sample, int row) {
-    int width = gvn_edge_sample_width(sample, row);
-    if (row + 1 == sample->count || width < 2 || width != sample->fields - 1 ||
-        gvn_edge_sample_is_number(sample, row, 0))
-        return false;
-    /* R quotes its row names, or else counts them from 1. */
-    for (int below = row + 1; below < sample->count; below++) {
-        int64_t number;
-        if (!gvn_field_integer(gvn_edge_sample_field(sample, below, 0), ' ', &number) ||
-            (number != below - row &&
-             (*sample->rows[below].begin != '"' || *sample->rows[row].begin != '"')))
-            return false;
-    }
-    return true;
-}
-
-/* pandas gives these names to the index of a table that it has saved and read again. */
-static bool is_unnamed(gvn_span name) {
-    static const char *const names[] = {"", "Unnamed: 0", "Unnamed: 0.1", "Unnamed: 0.2"};
-    for (size_t index = 0; index < GVN_COUNT_OF(names); index++)
-        if (gvn_span_is(name, names[index]))
-            return true;
-    return false;
+    const int width = gvn_edge_sample_width(sample, row), last = sample->count - 1;
+    return row < last && width >= 2 && width == sample->fields - 1 &&
+           gvn_edge_sample_is_number(sample, last, 0) &&
+           gvn_heads_row_names(row_at(sample, row), sample->rows[row + 1], sample->rows[last],
+                               last - row);
 }
 
 bool gvn_edge_sample_has_index(const gvn_edge_sample *sample, int row) {
     gvn_span first = gvn_edge_sample_field(sample, row, 0);
-    if (gvn_edge_sample_width(sample, row) < 3 || !is_unnamed(first))
+    if (gvn_edge_sample_width(sample, row) < 3 || !gvn_is_index_name(first))
         return false;
     /* It could also be an edge that has lost its source, above all if a row stands before it. */
     for (int below = row + 1; below < sample->count; below++)
         if (row > 0 && !gvn_edge_sample_is_number(sample, below, 0))
             return false;
-    if (gvn_span_is(gvn_edge_sample_field(sample, row, 1), "0"))
-        return gvn_span_is(gvn_edge_sample_field(sample, row, 2), "1");
+    if (gvn_numbered_names(row_at(sample, row)) > 1)
+        return true;
     return !gvn_edge_sample_is_number(sample, row, 1) &&
            !gvn_edge_sample_is_number(sample, row, 2) && row + 1 < sample->count &&
            gvn_span_length(gvn_edge_sample_field(sample, row + 1, 0)) > 0;
@@ -210,7 +187,7 @@ bool gvn_edge_sample_has_index(const gvn_edge_sample *sample, int row) {
 void gvn_edge_sample_first_ids(const gvn_edge_sample *sample, int row, int columns[2]) {
     int width = gvn_edge_sample_width(sample, row), column = 0;
     if (gvn_edge_sample_has_index(sample, row))
-        while (column + 2 < width && is_unnamed(gvn_edge_sample_field(sample, row, column)))
+        while (column + 2 < width && gvn_is_index_name(gvn_edge_sample_field(sample, row, column)))
             column++;
     int weight = column + 2 < width ? gvn_edge_sample_find(sample, row, gvn_span_of("weight")) : -1;
     for (int side = 0; side < 2; side++) {
@@ -241,8 +218,9 @@ static bool recurs(const gvn_edge_sample *sample, int row, const int columns[2])
     gvn_span first = sample->rows[row], text = {first.begin, sample->text.end}, line, field;
     gvn_span source = gvn_edge_sample_field(sample, row, columns[0]);
     gvn_span target = gvn_edge_sample_field(sample, row, columns[1]);
-    while (gvn_take_line(&text, &line)) {
-        if (!gvn_line_has_data(line) || gvn_span_equals(gvn_line_without_mark(line), first))
+    while (gvn_take_row(&text, &line, sample->separator)) {
+        if (!gvn_line_is_row(line, sample->tags_are_data) ||
+            gvn_span_equals(gvn_line_without_mark(line), first))
             continue;
         gvn_row rest = gvn_edge_row(line, sample->separator, true);
         for (int column = 0; gvn_take_field(&rest, &field); column++)
@@ -261,7 +239,7 @@ static bool is_edge_above_words(const gvn_edge_sample *sample, int row) {
 }
 
 int gvn_edge_sample_titles(const gvn_edge_sample *sample) {
-    int limit = GVN_MIN(sample->count - 1, MOST_TITLES), row = 0;
+    int limit = GVN_MIN(sample->count - 1, GVN_MOST_TITLES), row = 0;
     for (; row < limit && !gvn_edge_sample_is_number(sample, row, 0); row++) {
         if (is_surely_header(sample, row))
             return row;
@@ -285,6 +263,21 @@ static bool is_text_above_numbers(const gvn_edge_sample *sample, int row, int co
     return true;
 }
 
+/* Two numbers are an edge, but for the 0,1 of pandas above text, or its 0,1,2 above fractions. */
+static gvn_row_verdict judge_numbers(const gvn_edge_sample *sample, int row, const int columns[2]) {
+    const int names = gvn_numbered_names(row_at(sample, row)), below = sample->count - row - 1;
+    bool text = names > 1 && below > 1, fractions = names > 2 && below >= MANY_ROWS;
+    for (int later = row + 1; later < sample->count && (text || fractions); later++) {
+        const gvn_span third = gvn_edge_sample_field(sample, later, 2);
+        text &= !gvn_edge_sample_is_number(sample, later, columns[0]) ||
+                !gvn_edge_sample_is_number(sample, later, columns[1]);
+        fractions &= gvn_span_count(third, '.') + gvn_span_count(third, ',') > 0;
+    }
+    if (fractions)
+        return GVN_FIRST_IS_HEADER;
+    return text && !recurs(sample, row, columns) ? GVN_FIRST_SEEMS_HEADER : GVN_FIRST_IS_EDGE;
+}
+
 gvn_row_verdict gvn_edge_sample_judge(const gvn_edge_sample *sample, int row,
                                       const int columns[2]) {
     int numbers = gvn_edge_sample_is_number(sample, row, columns[0]) +
@@ -292,7 +285,7 @@ gvn_row_verdict gvn_edge_sample_judge(const gvn_edge_sample *sample, int row,
     if (is_surely_header(sample, row) || gvn_edge_sample_has_row_names(sample, row))
         return GVN_FIRST_IS_HEADER;
     if (numbers == 2)
-        return GVN_FIRST_IS_EDGE;
+        return judge_numbers(sample, row, columns);
     int weight = gvn_edge_sample_find(sample, row, gvn_span_of("weight"));
     if (weight >= 0 && weight != columns[0] && weight != columns[1])
         return GVN_FIRST_IS_HEADER;

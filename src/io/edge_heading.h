@@ -13,10 +13,11 @@ typedef struct gvn_edge_sample {
     gvn_span rows[GVN_SAMPLE_ROWS];
     int count;
     char separator;
+    bool tags_are_data;
     int fields; /* As most rows have. */
 } gvn_edge_sample;
 
-void gvn_edge_sample_take(gvn_edge_sample *sample, gvn_span text);
+void gvn_edge_sample_take(gvn_edge_sample *sample, gvn_span text, bool tags_are_data);
 
 int gvn_edge_sample_width(const gvn_edge_sample *sample, int row);
 

@@ -5,6 +5,7 @@
 #include "src/io/edge_heading.h"
 #include "src/io/edge_rows.h"
 #include "src/io/graph_formats.h"
+#include "src/io/tags.h"
 
 #include <string.h>
 
@@ -15,7 +16,8 @@ typedef struct edge_file {
     int64_t first_line; /* Its number in the file. */
     gvn_row_verdict verdict;
     gvn_edge_layout layout;
-    gvn_text header, first_ids[2], prefixes[2];
+    gvn_comments comments;
+    gvn_text header, first_cell, first_ids[2], prefixes[2];
     gvn_names names;
     gvn_edge_list list;
 } edge_file;
@@ -102,6 +104,12 @@ static void default_columns(edge_file *file) {
     columns[1] += header_shift(file);
 }
 
+static bool has_braced_weights(const gvn_edge_sample *sample) {
+    return gvn_span_ends_with(sample->rows[sample->count - 1], "}") &&
+           memmem(sample->text.begin, gvn_span_length(sample->text), GVN_BRACED_WEIGHT,
+                  strlen(GVN_BRACED_WEIGHT));
+}
+
 static gvn_status choose_weight(edge_file *file, gvn_error *error) {
     gvn_weights weights = file->reading->options.weights;
     int *columns = file->layout.columns, *weight = &columns[GVN_WEIGHT_COLUMN];
@@ -112,6 +120,8 @@ static gvn_status choose_weight(edge_file *file, gvn_error *error) {
         *weight = named;
     if (weights == GVN_WEIGHTS_NONE) {
         *weight = -1;
+    } else if (*weight < 0 && has_braced_weights(&file->sample)) {
+        file->layout.braced_weights = true;
     } else if (*weight < 0 && weights == GVN_WEIGHTS_REQUIRED) {
         if (following >= file->sample.fields)
             return GVN_FAIL(error, GVN_ERROR_INPUT,
@@ -147,8 +157,10 @@ static gvn_status choose_columns(edge_file *file, gvn_error *error) {
         columns[1] = 2;
     if (!decided)
         file->verdict = gvn_edge_sample_judge(sample, file->first, columns);
+
     /* Above an edge of text, what looked like a title may be a damaged edge. */
-    if (!has_header(file) && !gvn_edge_sample_is_number(sample, file->first, columns[0]))
+    if (file->verdict == GVN_FIRST_IS_EDGE &&
+        !gvn_edge_sample_is_number(sample, file->first, columns[0]))
         file->first = 0;
     if (!count)
         default_columns(file);
@@ -211,7 +223,9 @@ static gvn_status keep_heading(edge_file *file, gvn_error *error) {
     if (has_header(file) && !gvn_edge_sample_is_number(&file->sample, file->first, 0))
         append_span(&file->header, file->sample.rows[file->first]);
     file->layout.header = span_of_text(&file->header);
-    if (failed || file->header.failed)
+    append_span(&file->first_cell, gvn_edge_sample_field(&file->sample, file->sample.count - 1, 0));
+    file->layout.first_cell = span_of_text(&file->first_cell);
+    if (failed || file->header.failed || file->first_cell.failed)
         return GVN_OUT_OF_MEMORY(error);
     return gvn_names_open(&file->names, file->reading->options.bipartite ? prefixes : NULL, error);
 }
@@ -219,11 +233,13 @@ static gvn_status keep_heading(edge_file *file, gvn_error *error) {
 /* Moves the source on to the first edge. */
 static gvn_status skip_titles(edge_file *file, gvn_error *error) {
     gvn_source *source = file->reading->source;
+    const gvn_span first = file->sample.rows[file->first];
     gvn_span line;
     do {
         GVN_TRY(gvn_source_line(source, &line, error));
-        GVN_TRY(gvn_comments_note(file->layout.comments, line, source->line, error));
-    } while (line.end < file->sample.rows[file->first].end);
+        if (!file->layout.tags_are_data)
+            GVN_TRY(gvn_comments_note(&file->comments, line, source->line, error));
+    } while (has_header(file) ? line.end < first.end : line.end <= first.begin);
     file->first_line = source->line;
     if (!has_header(file))
         gvn_source_give_back(source, line);
@@ -273,14 +289,28 @@ static gvn_status refuse_lookalikes(const edge_file *file, gvn_error *error) {
         format, advice);
 }
 
+/* Takes the sample, which is empty if the file has only comments. */
+static gvn_status find_rows(edge_file *file, gvn_error *error) {
+    gvn_source *source = file->reading->source;
+    file->layout.tags_are_data = gvn_tags_are_data(source->chunk);
+    for (gvn_span line;;) {
+        GVN_TRY(gvn_source_line(source, &line, error));
+        if (!line.begin)
+            return GVN_OK;
+        if (gvn_line_is_row(line, file->layout.tags_are_data)) {
+            gvn_source_give_back(source, line);
+            gvn_edge_sample_take(&file->sample, source->chunk, file->layout.tags_are_data);
+            return GVN_OK;
+        }
+        GVN_TRY(gvn_comments_note(&file->comments, line, source->line, error));
+    }
+}
+
 static gvn_status read_edges(edge_file *file, gvn_error *error) {
     const gvn_graph_reading *reading = file->reading;
     gvn_source *source = reading->source;
-    gvn_span line;
-    GVN_TRY(gvn_source_data_line(source, &line, error));
-    if (line.begin) {
-        gvn_source_give_back(source, line);
-        gvn_edge_sample_take(&file->sample, source->chunk);
+    GVN_TRY(find_rows(file, error));
+    if (file->sample.count > 0) {
         GVN_TRY(refuse_lookalikes(file, error));
         GVN_TRY(choose_columns(file, error));
         choose_widths(file);
@@ -291,7 +321,7 @@ static gvn_status read_edges(edge_file *file, gvn_error *error) {
     }
     if (file->list.count == 0)
         return GVN_FAIL(error, GVN_ERROR_INPUT, "%s has no edges", source->path);
-    GVN_TRY(gvn_comments_check(reading->comments, &file->names, source->path, error));
+    GVN_TRY(gvn_comments_check(&file->layout, &file->names, source->path, file->first_line, error));
     GVN_TRY(check_first_row(file, error));
     int32_t count = file->names.count;
     reading->graph->directed = true;
@@ -302,12 +332,14 @@ static gvn_status read_edges(edge_file *file, gvn_error *error) {
 }
 
 gvn_status gvn_edge_list_read(const gvn_graph_reading *reading, gvn_error *error) {
-    edge_file file = {.reading = reading,
-                      .layout = {.columns = {0, 1, -1}, .comments = reading->comments}};
+    edge_file file = {.reading = reading, .layout = {.columns = {0, 1, -1}}};
+    file.layout.comments = &file.comments;
     gvn_status status = read_edges(&file, error);
     gvn_edge_list_release(&file.list);
     gvn_names_close(&file.names);
     gvn_text_release(&file.header);
+    gvn_text_release(&file.first_cell);
+    gvn_arena_release(&file.comments.arena);
     for (int side = 0; side < 2; side++) {
         gvn_text_release(&file.first_ids[side]);
         gvn_text_release(&file.prefixes[side]);

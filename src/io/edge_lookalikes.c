@@ -41,6 +41,7 @@ static const char *known_by_its_start(const gvn_edge_sample *sample) {
         {"dl n =", "a UCINET file"},
         {"nodedef>", "a GDF file"},
         {"33d32945 ", "an STP file"},
+        {"/* created by igraph", "a DOT file"},
         {"t # ", "a gSpan file"},
         {"{\"", "JSON"},
         {"[{", "JSON"},
@@ -123,17 +124,34 @@ static bool has_tags(const gvn_edge_sample *sample) {
     return sample->count > 2 && sample->fields > 2;
 }
 
-static bool is_dense_matrix(const gvn_edge_sample *sample) {
-    if (sample->fields < 4 || sample->count != GVN_MIN(sample->fields, GVN_SAMPLE_ROWS))
+/* Whether the corner from a row and a column on has only 0 and 1, or is symmetric, or has no loops.
+ */
+static bool is_dense_matrix(const gvn_edge_sample *sample, int top, int left) {
+    enum {
+        CORNER = 4
+    };
+    const int size = sample->fields - left;
+    double corner[CORNER][CORNER];
+    bool binary = true, symmetric = true, loopless = true;
+    if (size < CORNER || sample->count != GVN_MIN(size, GVN_SAMPLE_ROWS - top) + top)
         return false;
-    for (int row = 0; row < sample->count; row++)
-        for (int column = 0; column < 4; column++) {
-            int64_t value;
-            if (!gvn_field_integer(gvn_edge_sample_field(sample, row, column), ' ', &value) ||
-                value < 0 || value > 1)
+    for (int row = 0; row < CORNER; row++)
+        for (int column = 0; column < CORNER; column++) {
+            double *value = &corner[row][column];
+            if (!gvn_field_number(gvn_edge_sample_field(sample, top + row, left + column),
+                                  sample->separator, value))
                 return false;
+            binary &= *value == 0 || *value == 1;
+            symmetric &= column >= row || *value == corner[column][row];
+            loopless &= column != row || *value == 0;
         }
-    return true;
+    return binary || symmetric || loopless;
+}
+
+/* As PyG keeps its edge_index. */
+static bool is_transposed(const gvn_edge_sample *sample) {
+    return sample->count <= 3 && sample->fields >= 8 && gvn_edge_sample_is_number(sample, 0, 7) &&
+           gvn_edge_sample_is_number(sample, sample->count - 1, 7);
 }
 
 const char *gvn_edge_sample_lookalike(const gvn_edge_sample *sample, const char **advice) {
@@ -141,8 +159,12 @@ const char *gvn_edge_sample_lookalike(const gvn_edge_sample *sample, const char 
     *advice = "save it as an edge list";
     if (known)
         return known;
-    if (is_dense_matrix(sample))
+    if (is_dense_matrix(sample, 0, 0) || is_dense_matrix(sample, 1, 0) ||
+        is_dense_matrix(sample, 1, 1))
         return "an adjacency matrix";
+    *advice = "transpose it, to have an edge a row";
+    if (is_transposed(sample))
+        return "a row of sources above a row of targets";
     *advice = "keep only the lines of its edges, and give --columns 2,3";
     if (is_dimacs(sample))
         return "a DIMACS file";

@@ -2,6 +2,8 @@
 
 #include "base/memory.h"
 #include "base/number.h"
+#include "src/io/conventions.h"
+#include "src/io/tags.h"
 
 #include <float.h>
 #include <math.h>
@@ -31,16 +33,19 @@ gvn_row gvn_edge_row(gvn_span line, char separator, bool remarks) {
     return gvn_row_of(line, separator);
 }
 
-gvn_status gvn_weight_read(gvn_span field, char separator, float *weight, gvn_error *error) {
+gvn_status gvn_weight_read(gvn_span field, char separator, bool is_signed, float *weight,
+                           gvn_error *error) {
     double value;
     if (!gvn_field_number(field, separator, &value))
-        return GVN_FAIL(error, GVN_ERROR_INPUT, "the weight '%.*s' is not a finite number",
-                        GVN_EXCERPT(field));
-    if (value < 0 || value > FLT_MAX || (value > 0 && (float)value == 0))
+        return GVN_FAIL(error, GVN_ERROR_INPUT, "the %s '%.*s' is not a finite number",
+                        is_signed ? "value" : "weight", GVN_EXCERPT(field));
+    if (is_signed && fabs(value) > FLT_MAX)
+        return GVN_FAIL(error, GVN_ERROR_INPUT, "the value is beyond the range of float32");
+    if (!is_signed && (value < 0 || value > FLT_MAX || (value > 0 && (float)value == 0)))
         return GVN_FAIL(error, GVN_ERROR_INPUT,
                         "the weight %.*s is %s; --unweighted leaves weights out",
                         GVN_EXCERPT(field), value < 0 ? "negative" : "beyond the range of float32");
-    *weight = (float)fabs(value);
+    *weight = (float)(is_signed ? value : fabs(value));
     return GVN_OK;
 }
 
@@ -95,8 +100,7 @@ static gvn_status read_field(parser *self, gvn_span field, int column, gvn_error
     bool empty = field.begin == field.end;
     bool quoted = field.begin > self->piece->text && field.begin[-1] == '"';
     if (!empty && !quoted && *field.begin == '"')
-        return GVN_FAIL(error, GVN_ERROR_INPUT,
-                        "the quote that opens column %d does not close it on this line",
+        return GVN_FAIL(error, GVN_ERROR_INPUT, "the quote that opens column %d does not close it",
                         column + 1);
     int role = 0;
     while (role < GVN_EDGE_COLUMNS && columns[role] != column)
@@ -106,16 +110,38 @@ static gvn_status read_field(parser *self, gvn_span field, int column, gvn_error
     if (empty)
         return GVN_FAIL(error, GVN_ERROR_INPUT, "column %d is empty", column + 1);
     if (role == GVN_WEIGHT_COLUMN)
-        return gvn_weight_read(field, self->layout.separator, &self->weights[self->count], error);
-    if (memchr(field.begin, '\r', gvn_span_length(field)))
-        return GVN_FAIL(error, GVN_ERROR_INPUT, "column %d has a carriage return", column + 1);
-    return read_id(self, quoted ? without_escapes(field) : field, role, error);
+        return gvn_weight_read(field, self->layout.separator, self->layout.signed_weights,
+                               &self->weights[self->count], error);
+    if (memchr(field.begin, '\r', gvn_span_length(field)) ||
+        (quoted && memchr(field.begin, '\n', gvn_span_length(field))))
+        return GVN_FAIL(error, GVN_ERROR_INPUT, "the id in column %d has a line break", column + 1);
+    field = quoted ? without_escapes(field) : field;
+    return read_id(
+        self, *field.begin == '\'' && self->layout.separator == ',' ? gvn_unguarded(field) : field,
+        role, error);
+}
+
+/* As in {'weight': 0.5}, or with NumPy's numbers {'weight': np.float64(0.5)}. */
+static gvn_status read_braced_weight(gvn_span attributes, float *weight, gvn_error *error) {
+    const char *at = memmem(attributes.begin, gvn_span_length(attributes), GVN_BRACED_WEIGHT,
+                            strlen(GVN_BRACED_WEIGHT));
+    *weight = 1;
+    if (!at)
+        return GVN_OK;
+    gvn_span value = {at + strlen(GVN_BRACED_WEIGHT), at + strlen(GVN_BRACED_WEIGHT)};
+    while (value.end < attributes.end && !strchr(",)}", *value.end))
+        if (*value.end++ == '(')
+            value.begin = value.end;
+    return gvn_weight_read(value, ' ', false, weight, error);
 }
 
 /* Reads a row's fields from `column` on. */
 static gvn_status read_fields(parser *self, gvn_span line, int column, gvn_error *error) {
     const gvn_edge_layout *layout = &self->layout;
     gvn_row row = gvn_edge_row(line, layout->separator, layout->remarks);
+    if (layout->braced_weights)
+        GVN_TRY(read_braced_weight((gvn_span){row.rest.end, line.end}, &self->weights[self->count],
+                                   error));
     row.rest.begin += column ? GVN_MIN((size_t)1, gvn_span_length(row.rest)) : 0;
     for (gvn_span field; column < INT32_MAX && gvn_take_field(&row, &field); column++)
         GVN_TRY(read_field(self, field, column, error));
@@ -131,15 +157,12 @@ static gvn_status read_fields(parser *self, gvn_span line, int column, gvn_error
 
 static gvn_status read_line(parser *self, gvn_span line, gvn_error *error) {
     line = gvn_line_without_mark(line);
-    if (gvn_line_has_data(line))
+    if (gvn_line_is_row(line, self->layout.tags_are_data))
         return gvn_span_equals(line, self->layout.header) ? GVN_OK
                                                           : read_fields(self, line, 0, error);
-    if (gvn_is_false_comment(line, self->layout.separator))
-        return GVN_FAIL(
-            error, GVN_ERROR_INPUT,
-            "'%.*s' may be an edge or a comment: quote an id that starts with #, or put a "
-            "space after the # of a comment",
-            GVN_EXCERPT(line));
+    if (gvn_starts_with_failure(line))
+        return GVN_FAIL(error, GVN_ERROR_INPUT, "'%.*s' starts with a formula that has failed",
+                        GVN_EXCERPT(line));
     return GVN_OK;
 }
 
@@ -194,17 +217,21 @@ static inline const char *take_plain_ids(parser *self, const char *at) {
 static gvn_status read_lines(parser *self, int64_t *line_number, gvn_error *error) {
     const gvn_edge_layout *layout = &self->layout;
     gvn_span text = {self->piece->text, self->piece->text + self->piece->length}, line;
+    const bool quotes = memchr(text.begin, '"', self->piece->length);
     bool plain = layout->columns[0] == 0 && layout->columns[1] == 1;
     while (text.begin < text.end) {
         ++*line_number;
         const char *rest = plain ? take_plain_ids(self, text.begin) : NULL;
-        if (rest && layout->fewest_fields == 2 && rest[*rest == '\r'] == '\n') {
+        if (rest && layout->fewest_fields == 2 && !layout->braced_weights &&
+            rest[*rest == '\r'] == '\n') {
             text.begin = rest + 1 + (*rest == '\r');
             self->count++;
         } else {
-            gvn_take_line(&text, &line);
+            gvn_take_row(&text, &line, quotes ? layout->separator : ' ');
+            const int64_t breaks = quotes ? gvn_span_count(line, '\n') : 0;
             GVN_TRY(rest ? read_fields(self, (gvn_span){rest, line.end}, 2, error)
                          : read_line(self, line, error));
+            *line_number += breaks;
         }
         if (self->count - self->settled == GROUP_EDGES)
             GVN_TRY(settle_group(self, error));

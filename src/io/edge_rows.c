@@ -6,12 +6,14 @@
 
 #include "base/memory.h"
 #include "src/io/edge_piece.h"
+#include "src/io/tags.h"
 
 #include <string.h>
 
 enum {
     PIECES_A_THREAD = 4,
     MOST_PIECES = 256,
+    MOST_CHUNKS = 16,
     LOOKAHEAD = 16
 };
 
@@ -30,29 +32,56 @@ typedef struct reader {
     int threads, most_pieces;
 } reader;
 
-static gvn_status fill_batch(const reader *self, batch *next, int wanted) {
-    for (next->count = 0; next->count < wanted; next->count++) {
-        gvn_edge_piece *piece = &next->pieces[next->count];
+/* Counting the quotes is quick, and nearly always enough. */
+static bool ends_within_quotes(gvn_span text, char separator) {
+    bool open = false;
+    if (separator == ' ' || !memchr(text.begin, '"', gvn_span_length(text)) ||
+        gvn_span_count(text, '"') % 2 == 0)
+        return false;
+    for (gvn_span line; gvn_take_line(&text, &line);)
+        open = (open || gvn_line_has_data(line)) && gvn_leaves_quote_open(line, separator, open);
+    return open;
+}
+
+/* Takes a chunk, and more while a quoted cell runs on. One that never ends fails when it is parsed.
+ */
+static gvn_status fill_piece(const reader *self, gvn_edge_piece *piece, gvn_error *error) {
+    piece->line = self->source->line;
+    piece->length = 0;
+    for (int chunks = 0; chunks < MOST_CHUNKS; chunks++) {
         gvn_span chunk;
-        piece->line = self->source->line;
-        GVN_TRY(gvn_source_chunk(self->source, &chunk, &next->error));
-        size_t length = gvn_span_length(chunk);
+        GVN_TRY(gvn_source_chunk(self->source, &chunk, error));
+        const size_t length = gvn_span_length(chunk);
         if (length == 0)
             break;
-        if (!gvn_reserve(&piece->text, &piece->text_capacity, length + 1 + GVN_PIECE_PADDING, 1))
-            return GVN_OUT_OF_MEMORY(&next->error);
-        memcpy(piece->text, chunk.begin, length);
-        memset(piece->text + length, '\n', 1 + GVN_PIECE_PADDING);
-        piece->length = length + (chunk.end[-1] != '\n');
-        piece->line_count = self->source->line - piece->line;
+        if (!gvn_reserve(&piece->text, &piece->text_capacity,
+                         piece->length + length + 1 + GVN_PIECE_PADDING, 1))
+            return GVN_OUT_OF_MEMORY(error);
+        memcpy(piece->text + piece->length, chunk.begin, length);
+        memset(piece->text + piece->length + length, '\n', 1 + GVN_PIECE_PADDING);
+        piece->length += length + (chunk.end[-1] != '\n');
+        if (!ends_within_quotes((gvn_span){piece->text, piece->text + piece->length},
+                                self->layout->separator))
+            break;
+    }
+    piece->line_count = self->source->line - piece->line;
+    return GVN_OK;
+}
+
+static gvn_status fill_batch(const reader *self, batch *next, int wanted) {
+    for (next->count = 0; next->count < wanted; next->count++) {
+        GVN_TRY(fill_piece(self, &next->pieces[next->count], &next->error));
+        if (next->pieces[next->count].length == 0)
+            break;
     }
     return GVN_OK;
 }
 
 static gvn_status note_comments(const reader *self, const gvn_edge_piece *piece, gvn_error *error) {
     gvn_span text = {piece->text, piece->text + piece->length}, line;
-    for (int64_t number = piece->line - piece->line_count + 1; gvn_take_line(&text, &line);
-         number++)
+    for (int64_t number = piece->line - piece->line_count + 1;
+         gvn_take_row(&text, &line, self->layout->separator);
+         number += 1 + gvn_span_count(line, '\n'))
         GVN_TRY(gvn_comments_note(self->layout->comments, line, number, error));
     return GVN_OK;
 }
@@ -70,7 +99,7 @@ static gvn_status accept_piece(const reader *self, const gvn_edge_piece *piece, 
             gvn_names_prefetch(self->names, fresh[LOOKAHEAD].name.key);
         GVN_TRY(gvn_names_add(self->names, &fresh->name, fresh->vertex, error));
     }
-    if (self->names && piece->edge_count < piece->line_count)
+    if (self->names && !self->layout->tags_are_data && piece->edge_count < piece->line_count)
         GVN_TRY(note_comments(self, piece, error));
     size_t count = (size_t)piece->edge_count;
     if (piece->first_edge != list->count) {
@@ -125,7 +154,7 @@ gvn_status gvn_edge_rows_read(gvn_source *source, const gvn_edge_layout *layout,
     gvn_edge_piece *pieces = gvn_allocate(2 * (size_t)most, sizeof *pieces);
     if (!pieces)
         return GVN_OUT_OF_MEMORY(error);
-    list->weighted = layout->columns[GVN_WEIGHT_COLUMN] >= 0;
+    list->weighted = layout->columns[GVN_WEIGHT_COLUMN] >= 0 || layout->braced_weights;
     batch batches[2] = {{.pieces = pieces}, {.pieces = pieces + most}};
     gvn_status status = parse_all(&self, batches, error);
     for (int index = 0; index < 2 * most; index++) {

@@ -1,50 +1,71 @@
-/* Files with a row for each of a set's graphs: targets, and lists of ids. */
+/*
+ * A file with a row for some things that are already known: graphs' targets, nodes' labels, lists
+ * of ids, personalizations. Knowing their ids is what tells the columns, titles and tags apart.
+ */
 #ifndef GRAVANE_SRC_IO_KEYED_ROWS_H
 #define GRAVANE_SRC_IO_KEYED_ROWS_H
 
 #include "base/graphs.h"
+#include "base/memory.h"
 #include "src/io/names.h"
-#include "src/io/sheet.h"
+
+#include <gravane/tables.h>
+
+/* The things' ids. A key is a number in `names`; without names, the ids are the keys. */
+typedef struct gvn_keys {
+    const gvn_names *names;
+    int64_t count;
+} gvn_keys;
+
+/* The key of an id, or -1. */
+int64_t gvn_key_of(gvn_keys keys, gvn_span id);
+
+typedef enum gvn_keyed_kind {
+    GVN_KEYED_IDS,     /* Ids, with a value only under one of the headings. */
+    GVN_KEYED_WEIGHTS, /* Ids, and perhaps numbers. */
+    GVN_KEYED_NUMBERS, /* Numbers, and perhaps ids. */
+    GVN_KEYED_TEXTS,   /* Texts, and perhaps ids. */
+} gvn_keyed_kind;
+
+#define GVN_MOST_ID_HEADINGS 4
+
+typedef struct gvn_keyed_request {
+    const char *path;
+    gvn_keyed_kind kind;
+    gvn_keys keys;
+    int64_t rows;                /* Those that a file without ids should have. */
+    const char *column;          /* The values' heading, if the user has named it. */
+    const char *const *headings; /* Otherwise their usual ones, and then NULL. */
+    const char *id_headings[GVN_MOST_ID_HEADINGS + 1]; /* Before the usual ones; then NULL. */
+    gvn_first_row first_row;
+} gvn_keyed_request;
 
 typedef struct gvn_keyed_row {
-    size_t id, value; /* Places in the text. */
-    int64_t line;
+    gvn_span id, value;
+    int64_t key, line;
 } gvn_keyed_row;
 
 typedef struct gvn_keyed_rows {
     gvn_keyed_row *rows;
     int64_t count;
     char separator;
-    bool has_ids; /* Otherwise the rows are in the order of the input's records. */
-    gvn_names names;
-    int64_t *named_rows; /* The first row of each name. */
-    gvn_text text;
-    size_t capacity;
+    bool has_ids, has_values;
+    gvn_arena arena; /* It holds all; release it even after a failure. */
 } gvn_keyed_rows;
 
-/* `column` holds the values; NULL if only one can. Release the rows even after a failure. */
-gvn_status gvn_keyed_rows_read(const char *path, const char *column, const gvn_graphs *graphs,
-                               gvn_keyed_rows *rows, gvn_error *error);
+gvn_status gvn_keyed_rows_read(const gvn_keyed_request *request, gvn_keyed_rows *rows,
+                               gvn_error *error);
 
-/* To make them by hand: add each row, and then index their ids. */
-gvn_status gvn_keyed_rows_add(gvn_keyed_rows *rows, gvn_span id, gvn_span value, int64_t line,
-                              gvn_error *error);
-gvn_status gvn_keyed_rows_index(gvn_keyed_rows *rows, const char *path, gvn_error *error);
+/* The names that columns of ids usually have, the likeliest first and then NULL. */
+extern const char *const gvn_node_id_headings[], *const gvn_molecule_id_headings[];
 
-/* The row of an id, or NULL. */
-const gvn_keyed_row *gvn_keyed_rows_find(const gvn_keyed_rows *rows, const char *id);
+/* id_list.c */
 
-void gvn_keyed_rows_release(gvn_keyed_rows *rows);
+/* Makes keys of a set's ids, for a request. Close `names` even after a failure. */
+gvn_status gvn_graphs_keys(const gvn_graphs *graphs, gvn_names *names, gvn_keyed_request *request,
+                           gvn_error *error);
 
-bool gvn_is_some_id(const gvn_graphs *graphs, gvn_span cell);
-
-/* The column that is named after the property that the set took its ids from, or else as usual. */
-int gvn_find_id_column(const gvn_sheet *sheet, const gvn_graphs *graphs);
-
-/* Without the apostrophe that gvn_csv_opening puts before a formula. */
-const char *gvn_plain_id(const char *id);
-
-/* id_list.c: replaces a set by those of its graphs whose ids a file lists, or by the others. */
+/* Replaces a set by those of its graphs whose ids a file lists, or by the others. */
 gvn_status gvn_graphs_filter(gvn_graphs **graphs, const char *path, bool keep, gvn_error *error);
 
 #endif

@@ -50,8 +50,8 @@ static gvn_status read_neighbour(metis *self, gvn_span field, gvn_row *row, gvn_
         (self->keeps_weights &&
          !gvn_reserve(&rows->weights, &self->weight_capacity, count, sizeof(float))))
         return GVN_OUT_OF_MEMORY(error);
-    if (self->keeps_weights &&
-        gvn_weight_read(field, self->separator, &rows->weights[self->entries], error) != GVN_OK) {
+    if (self->keeps_weights && gvn_weight_read(field, self->separator, false,
+                                               &rows->weights[self->entries], error) != GVN_OK) {
         gvn_error_place(error, self->source->path, self->source->line);
         return GVN_ERROR_INPUT;
     }

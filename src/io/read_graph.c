@@ -4,6 +4,7 @@
 #include "src/context/context.h"
 #include "src/graph/graph.h"
 #include "src/io/graph_formats.h"
+#include "src/io/tags.h"
 
 void gvn_graph_read_options_init(gvn_graph_read_options *options, size_t size) {
     gvn_options_write(options, size, &(gvn_graph_read_options)GVN_GRAPH_READ_OPTIONS_INIT);
@@ -45,15 +46,15 @@ static gvn_status read_text(const gvn_graph_reading *reading, gvn_error *error) 
     const gvn_graph_read_options *options = &reading->options;
     const char *path = reading->source->path;
     gvn_span line;
-    do {
+    do
         GVN_TRY(gvn_source_line(reading->source, &line, error));
-        GVN_TRY(gvn_comments_note(reading->comments, line, reading->source->line, error));
-    } while (line.begin && !gvn_line_has_data(line) && !gvn_is_matrix_market(line));
+    while (line.begin && !gvn_is_matrix_market(line) &&
+           !gvn_line_is_row(line, !has_ending(path, ".mtx")));
     if (!line.begin)
         return GVN_FAIL(error, GVN_ERROR_INPUT, "%s has no edges", path);
     if (gvn_is_matrix_market(line)) {
         GVN_TRY(refuse_list_options(options, path, "a Matrix Market file", true, error));
-        return gvn_matrix_market_read(reading, line, error);
+        return gvn_matrix_graph_read(reading, line, error);
     }
     bool by_ending = options->format == GVN_GRAPH_FORMAT_AUTO;
     if (by_ending && (has_ending(path, ".mtx") || has_ending(path, ".gvn")))
@@ -63,6 +64,9 @@ static gvn_status read_text(const gvn_graph_reading *reading, gvn_error *error) 
     if (by_ending && !options->columns && has_ending(path, ".sif"))
         return GVN_FAIL(error, GVN_ERROR_INPUT,
                         "%s is SIF: with one target a line, --columns 1,3 reads it", path);
+    if (by_ending && has_ending(path, ".lgl"))
+        return GVN_FAIL(error, GVN_ERROR_INPUT, "%s is an LGL file: save it as an edge list (ncol)",
+                        path);
     gvn_source_give_back(reading->source, line);
     if (by_ending ? has_ending(path, ".graph") || has_ending(path, ".metis")
                   : options->format == GVN_GRAPH_FORMAT_METIS) {
@@ -82,14 +86,14 @@ static gvn_status read_file(gvn_graph_reading reading, const char *path, gvn_err
     } else {
         reading.graph->bipartite = reading.options.bipartite;
         gvn_source source;
-        gvn_comments comments = {0};
+
         reading.source = &source;
-        reading.comments = &comments;
+
         gvn_status status = gvn_source_open(&source, path, error);
         if (status == GVN_OK)
             status = read_text(&reading, error);
         gvn_source_close(&source);
-        gvn_arena_release(&comments.arena);
+
         GVN_TRY(status);
     }
     if (reading.options.weights == GVN_WEIGHTS_REQUIRED && !rows->weights)

@@ -6,6 +6,7 @@
 #include "src/graph/set.h"
 #include "src/io/formats.h"
 #include "src/io/keyed_rows.h"
+#include "src/io/source.h"
 #include "src/io/tokens.h"
 
 #include <dirent.h>

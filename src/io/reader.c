@@ -9,7 +9,7 @@ void gvn_reader_options_init(gvn_reader_options *options, size_t size) {
 }
 
 static gvn_status open_file(gvn_reader *reader, const char *path, gvn_first_row first_row,
-                            gvn_error *error) {
+                            bool has_tags, gvn_error *error) {
     static const char *const no_names[] = {NULL};
     char *copy;
     if (!GVN_NEW(&reader->arena, copy, strlen(path) + 1))
@@ -17,8 +17,21 @@ static gvn_status open_file(gvn_reader *reader, const char *path, gvn_first_row 
     reader->path = memcpy(copy, path, strlen(path) + 1);
     reader->info.left_out = no_names;
     reader->is_text = !gvn_span_ends_with(gvn_span_of(path), ".npy");
-    return reader->is_text ? gvn_text_table_open(reader, first_row, error)
+    return reader->is_text ? gvn_text_table_open(reader, first_row, has_tags, error)
                            : gvn_npy_open(reader, error);
+}
+
+gvn_status gvn_reader_open_as(const char *path, gvn_first_row first_row, bool has_tags,
+                              gvn_reader **reader, gvn_error *error) {
+    gvn_reader *fresh = gvn_allocate(1, sizeof *fresh);
+    if (!fresh)
+        return GVN_OUT_OF_MEMORY(error);
+    gvn_status status = open_file(fresh, path, first_row, has_tags, error);
+    if (status == GVN_OK)
+        *reader = fresh;
+    else
+        gvn_reader_close(fresh);
+    return status;
 }
 
 gvn_status gvn_reader_open(const char *path, const gvn_reader_options *options, gvn_reader **reader,
@@ -30,15 +43,7 @@ gvn_status gvn_reader_open(const char *path, const gvn_reader_options *options, 
                         "the path or the place for the reader is missing");
     gvn_reader_options chosen = GVN_READER_OPTIONS_INIT;
     GVN_TRY(gvn_options_read(&chosen, options, error));
-    gvn_reader *fresh = gvn_allocate(1, sizeof *fresh);
-    if (!fresh)
-        return GVN_OUT_OF_MEMORY(error);
-    gvn_status status = open_file(fresh, path, chosen.first_row, error);
-    if (status == GVN_OK)
-        *reader = fresh;
-    else
-        gvn_reader_close(fresh);
-    return status;
+    return gvn_reader_open_as(path, chosen.first_row, false, reader, error);
 }
 
 const gvn_reader_info *gvn_reader_describe(const gvn_reader *reader) {
@@ -56,22 +61,10 @@ void gvn_reader_close(gvn_reader *reader) {
     if (!reader)
         return;
     gvn_npy_close(reader);
-    gvn_source_close(&reader->table.source);
+    gvn_sheet_close(&reader->table.sheet);
     gvn_free(reader->values);
     gvn_arena_release(&reader->arena);
     gvn_free(reader);
-}
-
-char *gvn_field_copy(gvn_span field, gvn_arena *arena) {
-    char *copy;
-    if (!GVN_NEW(arena, copy, gvn_span_length(field) + 1))
-        return NULL;
-    char *target = copy;
-    for (const char *at = field.begin; at < field.end; at++) {
-        *target++ = *at;
-        at += *at == '"' && at + 1 < field.end && at[1] == '"';
-    }
-    return copy;
 }
 
 static gvn_status report_names(gvn_span line, char separator, gvn_name_callback *found, void *data,
@@ -98,11 +91,11 @@ static gvn_status read_names(gvn_source *source, gvn_name_callback *found, void 
         return GVN_OK;
     gvn_span first = {memcpy(copy, line.begin, length), copy + length};
     GVN_TRY(gvn_source_data_line(source, &line, error));
-    /* No line holds its own end, so that as the separator it leaves the line whole. */
-    GVN_TRY(report_names(first, line.begin ? '\n' : gvn_line_separator(first), found, data, arena,
-                         error));
+
+    GVN_TRY(report_names(first, line.begin ? GVN_WHOLE_LINE : gvn_line_separator(first), found,
+                         data, arena, error));
     while (line.begin) {
-        GVN_TRY(report_names(line, '\n', found, data, arena, error));
+        GVN_TRY(report_names(line, GVN_WHOLE_LINE, found, data, arena, error));
         GVN_TRY(gvn_source_data_line(source, &line, error));
     }
     return GVN_OK;

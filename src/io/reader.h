@@ -3,7 +3,7 @@
 #define GRAVANE_SRC_IO_READER_H
 
 #include "base/memory.h"
-#include "src/io/source.h"
+#include "src/io/sheet.h"
 
 #include <gravane/tables.h>
 
@@ -18,11 +18,6 @@ typedef struct gvn_npy_file {
     int64_t position; /* Along the first axis. */
 } gvn_npy_file;
 
-typedef struct gvn_table_line {
-    gvn_span text;
-    int64_t number;
-} gvn_table_line;
-
 typedef struct gvn_table_column {
     const char *name;
     bool numeric;
@@ -30,12 +25,14 @@ typedef struct gvn_table_column {
 } gvn_table_column;
 
 typedef struct gvn_text_table {
-    gvn_source source;
+    gvn_sheet sheet;
     char separator;
     /* Copies of the first lines, which decide the layout. Those from `next` on are still to read.
      */
     gvn_table_line *ahead;
     int ahead_count, next;
+    gvn_table_line *tagged; /* Among those, the comments that may be rows. */
+    int tagged_count;
     gvn_table_column *columns;
     int64_t width;
     bool has_row_names;    /* In a first column that the header has no cell for. */
@@ -54,6 +51,10 @@ struct gvn_reader {
     gvn_arena arena;
 };
 
+/* With `has_tags`, a row may start with # or %, whether or not the file shows that. */
+gvn_status gvn_reader_open_as(const char *path, gvn_first_row first_row, bool has_tags,
+                              gvn_reader **reader, gvn_error *error);
+
 gvn_status gvn_npy_open(gvn_reader *reader, gvn_error *error);
 gvn_status gvn_npy_next(gvn_reader *reader, int64_t count, gvn_array *piece, gvn_error *error);
 void gvn_npy_close(gvn_reader *reader);
@@ -61,7 +62,8 @@ void gvn_npy_close(gvn_reader *reader);
 /* The value of an IEEE 16-bit float. */
 double gvn_from_half(uint64_t bits);
 
-gvn_status gvn_text_table_open(gvn_reader *reader, gvn_first_row first_row, gvn_error *error);
+gvn_status gvn_text_table_open(gvn_reader *reader, gvn_first_row first_row, bool has_tags,
+                               gvn_error *error);
 gvn_status gvn_text_table_next(gvn_reader *reader, int64_t count, gvn_array *piece,
                                gvn_error *error);
 
@@ -69,13 +71,8 @@ gvn_status gvn_text_table_next(gvn_reader *reader, int64_t count, gvn_array *pie
 gvn_status gvn_text_table_row(gvn_reader *reader, gvn_table_line *line, double *values,
                               gvn_error *error);
 
-/* Like gvn_source_data_line, but it keeps a failed formula, as #N/A, and a lone empty cell, "". */
-gvn_status gvn_text_table_line(gvn_source *source, gvn_span *line, gvn_error *error);
-
-/* Such as 1,5. Only a file with semicolons may have it: elsewhere 1,200 could be 1200. */
-bool gvn_field_has_decimal_comma(gvn_span field);
-
-/* A field as a string in the arena, with its doubled quotes made single; NULL on failure. */
-char *gvn_field_copy(gvn_span field, gvn_arena *arena);
+/* Fails if a comment that starts with a tag could as well be a row. */
+gvn_status gvn_text_table_check_comment(const gvn_reader *reader, gvn_table_line line,
+                                        gvn_error *error);
 
 #endif

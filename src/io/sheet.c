@@ -1,38 +1,29 @@
 #include "src/io/sheet.h"
 
 #include "src/graph/properties.h"
-#include "src/io/reader.h"
+#include "src/io/conventions.h"
+#include "src/io/tags.h"
 
 #include <limits.h>
 #include <string.h>
 
-/* A tab comes first: where there are tabs, commas belong to the text. */
-static char separator_of(gvn_span line) {
-    gvn_span inner = {line.begin, gvn_span_trim(line).end};
-    return memchr(inner.begin, '\t', gvn_span_length(inner)) ? '\t' : gvn_line_separator(line);
-}
+#define ROOM_BYTES (1 << 16)
 
-/* Whether a quoted cell is open after this line. A quote within a cell, as in 5", opens none. */
-static bool leaves_quote_open(gvn_span line, char separator, bool open) {
-    if (!memchr(line.begin, '"', gvn_span_length(line)))
-        return open;
-    bool may_open = !open;
-    for (const char *at = line.begin; at < line.end; at++)
-        if (*at == '"' && (open || may_open)) {
-            may_open = open; /* A doubled quote closes and opens. */
-            open = !open;
-        } else if (!open) {
-            may_open = *at == separator || (may_open && *at == ' ');
-        }
-    return open;
-}
-
-static gvn_status join_lines(gvn_sheet *sheet, gvn_error *error) {
-    gvn_span line = sheet->row;
-    if (line.begin != sheet->joined.characters) {
-        sheet->joined.length = 0;
-        gvn_text_add(&sheet->joined, line.begin, gvn_span_length(line));
+gvn_status gvn_sheet_open(gvn_sheet *sheet, const char *path, gvn_error *error) {
+    gvn_span line;
+    GVN_TRY(gvn_source_open(&sheet->source, path, error));
+    GVN_TRY(gvn_source_line(&sheet->source, &line, error));
+    if (line.begin) {
+        gvn_source_give_back(&sheet->source, line);
+        sheet->tags_are_data = gvn_tags_are_data(sheet->source.chunk);
     }
+    return GVN_OK;
+}
+
+static gvn_status join_lines(gvn_sheet *sheet, char separator, gvn_error *error) {
+    gvn_span line = sheet->row;
+    sheet->joined.length = 0;
+    gvn_text_add(&sheet->joined, line.begin, gvn_span_length(line));
     do {
         GVN_TRY(gvn_source_line(&sheet->source, &line, error));
         if (!line.begin)
@@ -40,31 +31,82 @@ static gvn_status join_lines(gvn_sheet *sheet, gvn_error *error) {
                                "a quote is opened here, and never closed");
         gvn_text_add(&sheet->joined, "\n", 1);
         gvn_text_add(&sheet->joined, line.begin, gvn_span_length(line));
-    } while (leaves_quote_open(line, sheet->separator, true));
+    } while (gvn_leaves_quote_open(line, separator, true));
     sheet->row = gvn_span_of_text(&sheet->joined);
     return sheet->joined.failed ? GVN_OUT_OF_MEMORY(error) : GVN_OK;
 }
 
-/* `unquoted` has room for the whole row, so that earlier cells stay where they are. */
-static gvn_span unquote(gvn_span field, gvn_text *unquoted) {
-    if (!memchr(field.begin, '"', gvn_span_length(field)))
-        return field;
-    char *begin = unquoted->characters + unquoted->length, *target = begin;
+/* A lone "" is how pandas writes the empty cell of a single column. */
+static bool is_row(const gvn_sheet *sheet, gvn_span line) {
+    return gvn_line_is_row(line, sheet->tags_are_data) || gvn_starts_with_failure(line) ||
+           gvn_span_is(line, "\"\"");
+}
+
+gvn_status gvn_sheet_take(gvn_sheet *sheet, gvn_error *error) {
+    gvn_span *row = &sheet->row;
+    do {
+        GVN_TRY(gvn_source_line(&sheet->source, row, error));
+        sheet->in_doubt = row->begin && !is_row(sheet, *row);
+    } while (sheet->in_doubt && (row->begin == row->end || !strchr("#%", *row->begin)));
+    if (!row->begin)
+        return GVN_OK;
+    sheet->line = sheet->source.line;
+    const char separator = (char)(sheet->settled ? sheet->separator : GVN_ANY_SEPARATOR);
+    return !sheet->in_doubt && gvn_leaves_quote_open(*row, separator, false)
+               ? join_lines(sheet, separator, error)
+               : GVN_OK;
+}
+
+bool gvn_sheet_keep(gvn_sheet *sheet, gvn_arena *arena, gvn_table_line *line) {
+    const size_t length = gvn_span_length(sheet->row);
+    if (length > sheet->room_left) {
+        sheet->room_left =
+            GVN_NEW(arena, sheet->room, length + ROOM_BYTES) ? length + ROOM_BYTES : 0;
+        if (!sheet->room)
+            return false;
+    }
+    *line = (gvn_table_line){{memcpy(sheet->room, sheet->row.begin, length), sheet->room + length},
+                             sheet->line};
+    sheet->room += length;
+    sheet->room_left -= length;
+    return true;
+}
+
+/* Gives the end of what it wrote. */
+static char *write_unquoted(char *target, gvn_span field) {
     for (const char *at = field.begin; at < field.end; at++) {
         *target++ = *at;
         at += *at == '"' && at + 1 < field.end && at[1] == '"';
     }
-    unquoted->length += (size_t)(target - begin);
-    return (gvn_span){begin, target};
+    return target;
+}
+
+gvn_span gvn_field_unquote(gvn_span field, gvn_text *room) {
+    const size_t length = gvn_span_length(field);
+    if (length == 0 || !memchr(field.begin, '"', length))
+        return field;
+    room->failed |= !gvn_reserve(&room->characters, &room->capacity, room->length + length, 1);
+    if (room->failed)
+        return field;
+    char *begin = room->characters + room->length, *end = write_unquoted(begin, field);
+    room->length += (size_t)(end - begin);
+    return (gvn_span){begin, end};
+}
+
+char *gvn_field_copy(gvn_span field, gvn_arena *arena) {
+    char *copy;
+    if (GVN_NEW(arena, copy, gvn_span_length(field) + 1))
+        write_unquoted(copy, field);
+    return copy;
 }
 
 gvn_status gvn_sheet_split(gvn_sheet *sheet, char separator, gvn_error *error) {
     gvn_text *unquoted = &sheet->unquoted;
     sheet->separator = separator;
-    if (separator != ' ' && leaves_quote_open(sheet->row, separator, false))
-        GVN_TRY(join_lines(sheet, error));
+
     sheet->count = 0;
     unquoted->length = 0;
+    /* With room for the whole row, earlier cells stay where they are. */
     if (!gvn_reserve(&unquoted->characters, &unquoted->capacity, gvn_span_length(sheet->row), 1))
         return GVN_OUT_OF_MEMORY(error);
     gvn_row row = gvn_row_of(sheet->row, separator);
@@ -72,19 +114,20 @@ gvn_status gvn_sheet_split(gvn_sheet *sheet, char separator, gvn_error *error) {
         if (sheet->count == INT_MAX ||
             !gvn_reserve(&sheet->cells, &sheet->capacity, (size_t)sheet->count + 1, sizeof field))
             return GVN_OUT_OF_MEMORY(error);
-        sheet->cells[sheet->count++] = unquote(field, unquoted);
+        sheet->cells[sheet->count++] = gvn_field_unquote(field, unquoted);
     }
     return GVN_OK;
 }
 
 gvn_status gvn_sheet_next(gvn_sheet *sheet, gvn_error *error) {
     sheet->count = 0;
-    GVN_TRY(gvn_text_table_line(&sheet->source, &sheet->row, error));
+    do
+        GVN_TRY(gvn_sheet_take(sheet, error));
+    while (sheet->in_doubt && !gvn_starts_with_tag(sheet->row));
     if (!sheet->row.begin)
         return GVN_OK;
-    sheet->line = sheet->source.line;
     if (!sheet->settled)
-        sheet->separator = separator_of(sheet->row);
+        sheet->separator = gvn_cell_separator(sheet->row);
     return gvn_sheet_split(sheet, sheet->separator, error);
 }
 
@@ -94,9 +137,10 @@ gvn_status gvn_sheet_first(gvn_sheet *sheet, const char *name, gvn_error *error)
     if (!line.begin)
         return GVN_OK;
     sheet->line = sheet->source.line;
-    sheet->separator = separator_of(line);
+    sheet->separator = gvn_cell_separator(line);
     if (gvn_span_take_prefix(&sheet->row, "#") && sheet->separator != ' ' &&
-        *sheet->row.begin != ' ' && !leaves_quote_open(sheet->row, sheet->separator, false)) {
+        !memmem(line.begin, gvn_span_length(line), ", ", 2) &&
+        !gvn_leaves_quote_open(sheet->row, sheet->separator, false)) {
         GVN_TRY(gvn_sheet_split(sheet, sheet->separator, error));
         if (gvn_sheet_find(sheet, name) >= 0)
             return GVN_OK;
@@ -114,28 +158,6 @@ int gvn_sheet_find(const gvn_sheet *sheet, const char *name) {
         if (gvn_span_is(sheet->cells[column], name))
             return column;
     return -1;
-}
-
-int gvn_sheet_find_id(const gvn_sheet *sheet) {
-    /* Most of ChEMBL's molecules have no name. */
-    static const char *const names[] = {"id",
-                                        "chembl id",
-                                        "chembl_id",
-                                        "molecule chembl id",
-                                        "molecule_chembl_id",
-                                        "name",
-                                        "title",
-                                        "mol_id",
-                                        "compound_id",
-                                        "compound id",
-                                        "cid",
-                                        "compound_cid",
-                                        "pubchem_cid",
-                                        "zinc_id"};
-    int column = -1;
-    for (size_t index = 0; column < 0 && index < GVN_COUNT_OF(names); index++)
-        column = gvn_sheet_find(sheet, names[index]);
-    return column;
 }
 
 void gvn_sheet_close(gvn_sheet *sheet) {

@@ -1,16 +1,16 @@
 /* Files of SMILES: a .smi list, or a table with a column of them. */
 #include "base/memory.h"
 #include "src/graph/set.h"
+#include "src/io/conventions.h"
 #include "src/io/formats.h"
-#include "src/io/reader.h"
+#include "src/io/keyed_rows.h"
 #include "src/io/record.h"
 #include "src/io/sheet.h"
 #include "src/io/smiles.h"
+#include "src/io/tags.h"
 
 #include <stdio.h>
 #include <string.h>
-
-#define MOST_TITLES 8
 
 typedef struct reader {
     gvn_sheet sheet;
@@ -18,18 +18,39 @@ typedef struct reader {
     bool is_list; /* A .smi file, whose rows start with their SMILES. */
     gvn_record record;
     gvn_sketch sketch;
-    gvn_text names; /* The header's cells, each ending with a NUL. */
-    int width;      /* Of the header; 0 without one. */
-    int smiles, id; /* Columns, or -1. */
+    gvn_text names;     /* The header's cells, each ending with a NUL. */
+    int width;          /* Of the header; 0 without one. */
+    int smiles, id;     /* Columns, or -1. */
+    bool has_row_names; /* In a first column that the header has no cell for. */
+    gvn_text label;     /* The first cell of the latest row. */
     int doubt_count;
-    gvn_error doubts[MOST_TITLES]; /* Leading rows: titles if a header follows, and else faults. */
+    gvn_error
+        doubts[GVN_MOST_TITLES]; /* Leading rows: titles if a header follows, and else faults. */
 } reader;
+
+/* A comment that has a SMILES in that column may be a molecule whose name starts with # or %. */
+static gvn_status check_comment(reader *self, gvn_error *error) {
+    const gvn_sheet *sheet = &self->sheet;
+    const gvn_span text = gvn_sheet_cell(sheet, self->smiles);
+    if (self->smiles < 1 || text.begin == text.end ||
+        (self->label.length > 0 &&
+         gvn_is_commented_out(sheet->cells[0], gvn_span_of_text(&self->label))) ||
+        gvn_smiles_parse(text, &self->sketch, NULL) == GVN_ERROR_INPUT)
+        return GVN_OK;
+    return GVN_FAIL_AT(error, sheet->source.path, sheet->line,
+                       "'%.*s' may be a row or a comment: %s", GVN_EXCERPT(sheet->row),
+                       GVN_TAG_ADVICE);
+}
 
 /* A name may have commas, but a SMILES has no separator: so the first one in a list counts. */
 static gvn_status next_row(reader *self, gvn_error *error) {
     gvn_sheet *sheet = &self->sheet;
     const char *name = self->options->smiles ? self->options->smiles : "smiles";
     GVN_TRY(sheet->line ? gvn_sheet_next(sheet, error) : gvn_sheet_first(sheet, name, error));
+    while (sheet->in_doubt) {
+        GVN_TRY(check_comment(self, error));
+        GVN_TRY(gvn_sheet_next(sheet, error));
+    }
     if (!sheet->row.begin || sheet->settled || !self->is_list)
         return GVN_OK;
     gvn_span row = gvn_span_trim(sheet->row);
@@ -81,7 +102,9 @@ static gvn_status take_header(reader *self, int column, gvn_error *error) {
     }
     self->width = sheet->count;
     self->smiles = column;
-    self->id = gvn_sheet_find_id(sheet);
+    self->id = -1;
+    for (const char *const *name = gvn_molecule_id_headings; *name && self->id < 0; name++)
+        self->id = gvn_sheet_find(sheet, *name);
     self->doubt_count = 0;
     return self->names.failed ? GVN_OUT_OF_MEMORY(error) : GVN_OK;
 }
@@ -104,7 +127,7 @@ static void note_doubt(reader *self) {
 static gvn_status read_heading(reader *self, gvn_error *error) {
     gvn_sheet *sheet = &self->sheet;
     char separator = ' ';
-    while (sheet->row.begin && self->doubt_count < MOST_TITLES) {
+    while (sheet->row.begin && self->doubt_count < GVN_MOST_TITLES) {
         int named = named_column(self), parsed = parsed_column(self);
         bool exact = named >= 0 && (self->options->smiles || gvn_sheet_find(sheet, "smiles") >= 0);
         bool below_title = exact || sheet->count > self->width || sheet->separator != separator;
@@ -114,8 +137,11 @@ static gvn_status read_heading(reader *self, gvn_error *error) {
         } else if (self->width || (parsed >= 0 && !self->options->smiles)) {
             self->smiles = self->width ? self->smiles : parsed;
             break;
-        } else {
+        } else if (self->is_list || self->options->smiles ||
+                   !gvn_numbered_names(gvn_row_of(sheet->row, sheet->separator))) {
             note_doubt(self);
+        } else {
+            self->doubt_count = 0; /* The numbers of pandas name no column, but end the titles. */
         }
         GVN_TRY(next_row(self, error));
     }
@@ -125,6 +151,15 @@ static gvn_status read_heading(reader *self, gvn_error *error) {
     }
     sheet->settled = true;
     return self->width && sheet->row.begin ? gvn_sheet_split(sheet, separator, error) : GVN_OK;
+}
+
+/* R gives the column of its rows' names no cell in the header, so the others move up. */
+static void note_row_names(reader *self) {
+    const gvn_sheet *sheet = &self->sheet;
+    self->has_row_names =
+        self->width > 0 && sheet->count == self->width + 1 && gvn_span_is(sheet->cells[0], "1") &&
+        sheet->separator != ',' &&
+        gvn_smiles_parse(sheet->cells[self->smiles], &self->sketch, NULL) == GVN_ERROR_INPUT;
 }
 
 static gvn_status settle_doubts(reader *self, gvn_graphs *graphs, gvn_error *error) {
@@ -198,6 +233,13 @@ static void describe(reader *self) {
 static gvn_status parse(reader *self, const char **id, gvn_error *error) {
     gvn_sheet *sheet = &self->sheet;
     gvn_record_begin(&self->record, sheet->source.path, sheet->line);
+    self->label.length = 0;
+    const gvn_span first = gvn_sheet_cell(sheet, 0);
+    gvn_text_add(&self->label, first.begin, gvn_span_length(first));
+    if (self->has_row_names && sheet->count > 0)
+        memmove(sheet->cells, sheet->cells + 1, (size_t)--sheet->count * sizeof *sheet->cells);
+    if (self->label.failed)
+        return GVN_OUT_OF_MEMORY(error);
     if (self->smiles < sheet->count)
         drop_extension(sheet, self->smiles);
     describe(self);
@@ -228,6 +270,7 @@ static gvn_status read_rows(reader *self, gvn_graphs *graphs, gvn_error *error) 
     GVN_TRY(next_row(self, error));
     GVN_TRY(read_heading(self, error));
     GVN_TRY(skip_descriptions(self, error));
+    note_row_names(self);
     GVN_TRY(settle_doubts(self, graphs, error));
     while (self->sheet.row.begin) {
         const char *id;
@@ -252,13 +295,15 @@ static gvn_status read_file(const char *path, bool is_list, const gvn_graphs_rea
         return GVN_FAIL(error, GVN_ERROR_INPUT,
                         "%s has SMILES, and an adjacency rule needs 3D positions", path);
     reader self = {.options = options, .is_list = is_list, .smiles = -1, .id = -1};
-    gvn_status status = gvn_source_open(&self.sheet.source, path, error);
+    gvn_status status = gvn_sheet_open(&self.sheet, path, error);
+    self.sheet.tags_are_data &= !is_list;
     if (status == GVN_OK)
         status = read_rows(&self, graphs, error);
     gvn_sheet_close(&self.sheet);
     gvn_record_release(&self.record);
     gvn_sketch_release(&self.sketch);
     gvn_text_release(&self.names);
+    gvn_text_release(&self.label);
     return status;
 }
 

@@ -138,25 +138,12 @@ void gvn_source_give_back(gvn_source *source, gvn_span line) {
     source->line--;
 }
 
-static int64_t count_newlines(gvn_span text) {
-    int64_t count = 0;
-    while (text.begin < text.end) {
-        /* A sum of one byte lets each lane of a vector take one character. */
-        size_t length = GVN_MIN(gvn_span_length(text), 240);
-        unsigned char found = 0;
-        for (size_t at = 0; at < length; at++)
-            found += text.begin[at] == '\n';
-        count += found;
-        text.begin += length;
-    }
-    return count;
-}
-
 gvn_status gvn_source_chunk(gvn_source *source, gvn_span *chunk, gvn_error *error) {
     if (source->chunk.begin == source->chunk.end)
         GVN_TRY(read_chunk(source, error));
     *chunk = source->chunk;
     source->chunk.begin = chunk->end;
-    source->line += count_newlines(*chunk) + (chunk->begin < chunk->end && chunk->end[-1] != '\n');
+    source->line +=
+        gvn_span_count(*chunk, '\n') + (chunk->begin < chunk->end && chunk->end[-1] != '\n');
     return GVN_OK;
 }

@@ -35,9 +35,9 @@ static gvn_status settle(request *self, int64_t index, gvn_status status, double
     return GVN_OK;
 }
 
-static gvn_status parse(const char *text, char separator, const char *name, double *value,
+static gvn_status parse(gvn_span field, char separator, const char *name, double *value,
                         gvn_error *error) {
-    gvn_span field = gvn_span_trim(gvn_span_of(text ? text : ""));
+
     if (gvn_span_length(field) == 0)
         return GVN_FAIL(error, GVN_ERROR_INPUT, "its %s is missing", name);
     if (!gvn_field_number(field, separator, value))
@@ -49,8 +49,9 @@ static gvn_status parse(const char *text, char separator, const char *name, doub
 static gvn_status from_property(request *self, const char *name, gvn_error *error) {
     for (int64_t index = 0; index < self->graphs->count; index++) {
         double value = 0;
+        const char *text = gvn_graphs_property(self->graphs, index, name);
         gvn_status status =
-            parse(gvn_graphs_property(self->graphs, index, name), ' ', name, &value, &self->fault);
+            parse(gvn_span_trim(gvn_span_of(text ? text : "")), ' ', name, &value, &self->fault);
         GVN_TRY(settle(self, index, status, value, error));
     }
     return GVN_OK;
@@ -65,18 +66,37 @@ static gvn_status check_rows(const gvn_graphs *graphs, const char *path, int64_t
                     path, rows, graphs->records);
 }
 
-static gvn_status from_rows(request *self, const char *path, const gvn_keyed_rows *rows,
+/* Notes the first row of each key. */
+static gvn_status index_rows(const char *path, const gvn_keyed_rows *rows,
+                             const gvn_keyed_row **firsts, gvn_error *error) {
+    for (const gvn_keyed_row *row = rows->rows; row < rows->rows + rows->count; row++) {
+        if (row->key < 0)
+            continue;
+        firsts[row->key] = firsts[row->key] ? firsts[row->key] : row;
+        if (!gvn_span_equals(firsts[row->key]->value, row->value))
+            return GVN_FAIL_AT(error, path, row->line,
+                               "the id '%.*s' has another value on line %" PRId64,
+                               GVN_EXCERPT(row->id), firsts[row->key]->line);
+    }
+    return GVN_OK;
+}
+
+static gvn_status from_rows(request *self, const gvn_keyed_request *file, gvn_keyed_rows *rows,
                             gvn_error *error) {
     const gvn_graphs *graphs = self->graphs;
-    if (!rows->has_ids)
-        GVN_TRY(check_rows(graphs, path, rows->count, error));
+    const char *path = file->path;
+    const gvn_keyed_row **firsts;
+    if (!GVN_NEW(&rows->arena, firsts, file->keys.count))
+        return GVN_OUT_OF_MEMORY(error);
+    GVN_TRY(rows->has_ids ? index_rows(path, rows, firsts, error)
+                          : check_rows(graphs, path, rows->count, error));
     for (int64_t index = 0; index < graphs->count; index++) {
-        const gvn_keyed_row *row = rows->has_ids ? gvn_keyed_rows_find(rows, graphs->ids[index])
-                                                 : &rows->rows[graphs->origins[index].record];
+        const gvn_keyed_row *row =
+            rows->has_ids ? firsts[gvn_key_of(file->keys, gvn_span_of(graphs->ids[index]))]
+                          : &rows->rows[graphs->origins[index].record];
         double value = 0;
         gvn_status status =
-            row ? parse(rows->text.characters + row->value, rows->separator, "target", &value,
-                        &self->fault)
+            row ? parse(row->value, rows->separator, "target", &value, &self->fault)
                 : GVN_FAIL(&self->fault, GVN_ERROR_INPUT, "%s has no row with its id", path);
         if (row && status != GVN_OK)
             gvn_error_place(&self->fault, path, row->line);
@@ -113,11 +133,16 @@ static gvn_status from_file(request *self, const char *path, const char *column,
         gvn_reader_close(reader);
         return status;
     }
-    gvn_keyed_rows rows;
-    gvn_status status = gvn_keyed_rows_read(path, column, self->graphs, &rows, error);
+    gvn_keyed_request file = {path, GVN_KEYED_NUMBERS, .column = column};
+    gvn_keyed_rows rows = {0};
+    gvn_names names = {0};
+    gvn_status status = gvn_graphs_keys(self->graphs, &names, &file, error);
     if (status == GVN_OK)
-        status = from_rows(self, path, &rows, error);
-    gvn_keyed_rows_release(&rows);
+        status = gvn_keyed_rows_read(&file, &rows, error);
+    if (status == GVN_OK)
+        status = from_rows(self, &file, &rows, error);
+    gvn_names_close(&names);
+    gvn_arena_release(&rows.arena);
     return status;
 }
 

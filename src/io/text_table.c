@@ -1,41 +1,46 @@
 /* Reads the rows of a text table whose layout is known. */
 #include "src/io/reader.h"
 
+#include "src/io/conventions.h"
+#include "src/io/tags.h"
+
 #include <stdio.h>
 #include <string.h>
 
-static bool starts_with_failure(gvn_span line) {
-    static const char *const failures[] = {"#N/A",  "#DIV/0!", "#VALUE!", "#REF!",
-                                           "#NUM!", "#NAME?",  "#NULL!"};
-    for (size_t i = 0; i < GVN_COUNT_OF(failures); i++)
-        if (gvn_span_length(line) >= strlen(failures[i]) &&
-            memcmp(line.begin, failures[i], strlen(failures[i])) == 0)
-            return true;
-    return false;
+gvn_status gvn_text_table_check_comment(const gvn_reader *reader, gvn_table_line line,
+                                        gvn_error *error) {
+    const gvn_text_table *table = &reader->table;
+    gvn_row row = gvn_row_of(line.text, table->separator);
+    const gvn_span tag = gvn_row_field(row, 0);
+    if (!gvn_starts_with_tag(tag) || table->columns[0].numeric)
+        return GVN_OK;
+    for (int64_t column = 0; column < table->width; column++) {
+        gvn_span field = gvn_span_of("");
+        gvn_take_field(&row, &field);
+        if (table->columns[column].numeric && !gvn_field_number(field, row.separator, &(double){0}))
+            return GVN_OK;
+    }
+    for (int i = 0; i < table->ahead_count; i++)
+        if (gvn_is_commented_out(tag,
+                                 gvn_row_field(gvn_row_of(table->ahead[i].text, row.separator), 0)))
+            return GVN_OK;
+    return GVN_FAIL_AT(error, reader->path, line.number, "'%.*s' may be a row or a comment: %s",
+                       GVN_EXCERPT(line.text), GVN_TAG_ADVICE);
 }
 
-gvn_status gvn_text_table_line(gvn_source *source, gvn_span *line, gvn_error *error) {
-    do
-        GVN_TRY(gvn_source_line(source, line, error));
-    while (line->begin && !gvn_line_has_data(*line) && !starts_with_failure(*line) &&
-           !gvn_span_is(*line, "\"\""));
-    return GVN_OK;
-}
-
-bool gvn_field_has_decimal_comma(gvn_span field) {
-    double value;
-    return gvn_field_number(field, ';', &value) && !gvn_field_number(field, ' ', &value) &&
-           field.end[-1] != ',';
-}
-
-static gvn_status take_line(gvn_text_table *table, gvn_table_line *line, gvn_error *error) {
+static gvn_status take_line(gvn_reader *reader, gvn_table_line *line, gvn_error *error) {
+    gvn_text_table *table = &reader->table;
     if (table->next < table->ahead_count) {
         *line = table->ahead[table->next++];
         return GVN_OK;
     }
-    GVN_TRY(gvn_text_table_line(&table->source, &line->text, error));
-    line->number = table->source.line;
-    return GVN_OK;
+    for (;;) {
+        GVN_TRY(gvn_sheet_take(&table->sheet, error));
+        *line = (gvn_table_line){table->sheet.row, table->sheet.line};
+        if (!table->sheet.in_doubt)
+            return GVN_OK;
+        GVN_TRY(gvn_text_table_check_comment(reader, *line, error));
+    }
 }
 
 static gvn_status refuse_cell(const gvn_reader *reader, int64_t line, int64_t column,
@@ -87,7 +92,7 @@ static bool is_total(const gvn_text_table *table, gvn_span line) {
 gvn_status gvn_text_table_row(gvn_reader *reader, gvn_table_line *line, double *values,
                               gvn_error *error) {
     gvn_text_table *table = &reader->table;
-    GVN_TRY(take_line(table, line, error));
+    GVN_TRY(take_line(reader, line, error));
     if (!line->text.begin && table->total_line > 0)
         return GVN_FAIL_AT(error, reader->path, table->total_line,
                            "the last row is a total, not a sample: remove it");

@@ -2,6 +2,8 @@
 #include "src/io/reader.h"
 
 #include "base/number.h"
+#include "src/io/conventions.h"
+#include "src/io/tags.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -60,19 +62,21 @@ static census count_cells(gvn_span line, char separator) {
 
 static gvn_status read_ahead(gvn_reader *reader, gvn_error *error) {
     gvn_text_table *table = &reader->table;
-    if (!GVN_NEW(&reader->arena, table->ahead, LINES_AHEAD))
+    gvn_sheet *sheet = &table->sheet;
+    if (!GVN_NEW(&reader->arena, table->ahead, LINES_AHEAD) ||
+        !GVN_NEW(&reader->arena, table->tagged, LINES_AHEAD))
         return GVN_OUT_OF_MEMORY(error);
     while (table->ahead_count < LINES_AHEAD) {
-        gvn_span line;
-        GVN_TRY(gvn_text_table_line(&table->source, &line, error));
-        if (!line.begin)
+        GVN_TRY(gvn_sheet_take(sheet, error));
+        if (!sheet->row.begin)
             break;
-        size_t length = gvn_span_length(line);
-        char *copy;
-        if (!GVN_NEW(&reader->arena, copy, length))
+        if (sheet->in_doubt &&
+            (!gvn_starts_with_tag(sheet->row) || table->tagged_count == LINES_AHEAD))
+            continue;
+        if (!gvn_sheet_keep(sheet, &reader->arena,
+                            sheet->in_doubt ? &table->tagged[table->tagged_count++]
+                                            : &table->ahead[table->ahead_count++]))
             return GVN_OUT_OF_MEMORY(error);
-        table->ahead[table->ahead_count++] =
-            (gvn_table_line){{memcpy(copy, line.begin, length), copy + length}, table->source.line};
     }
     return GVN_OK;
 }
@@ -99,9 +103,26 @@ static bool has_tab_cells(const gvn_text_table *table) {
            (numbers >= count_parted(table, ' ') || leaves_words(table, ' '));
 }
 
+/* Whether each line below the first is a number with a decimal comma, or two whole numbers. */
+static bool may_be_one_column(const gvn_text_table *table) {
+    for (int i = 1; i < table->ahead_count; i++)
+        if (!gvn_field_number(gvn_span_trim(table->ahead[i].text), ';', &(double){0}))
+            return false;
+    return true;
+}
+
+static bool is_one_column(const gvn_text_table *table) {
+    for (int i = 0; i < table->ahead_count; i++)
+        if (gvn_is_surely_one_number(table->ahead[i].text))
+            return may_be_one_column(table);
+    return false;
+}
+
 /* The later lines decide, since a title may hold anything. */
 static char choose_separator(const gvn_text_table *table) {
     int64_t semicolons = count_parted(table, ';'), commas = count_parted(table, ',');
+    if (is_one_column(table))
+        return ';';
     /* Semicolons may also stand within a cell of text. */
     if (semicolons > 0 &&
         (semicolons >= GVN_MAX(commas, count_parted(table, '\t')) || !leaves_words(table, ';')))
@@ -166,31 +187,31 @@ static bool is_name(gvn_span field, char separator) {
     return kind_of(field, separator) == CELL_WORD;
 }
 
-/* pandas heads unnamed columns with 0, 1, 2 and so on, after its index's name or an empty cell. */
-static bool is_numbered_header(const gvn_text_table *table, int line) {
-    gvn_row row = gvn_row_of(table->ahead[line].text, table->separator);
-    int64_t count = 0;
-    bool index = false;
-    for (gvn_span field; gvn_take_field(&row, &field);) {
-        char expected[24];
-        snprintf(expected, sizeof expected, "%" PRId64, count);
-        if (count == 0 && !index && gvn_span_length(field) == 0)
-            index = true;
-        else if (gvn_span_is(field, expected))
-            count++;
-        else if (count > 0 || index || !is_name(field, table->separator))
-            return false;
-    }
-    if (index || count < 2 || line + 1 == table->ahead_count)
-        return index;
-    /* In a table of whole numbers it could be a row. */
-    return has_fraction(table, line + 1);
+/* How many columns pandas may have headed 0, 1, 2... here, after its index's name if that has one.
+ */
+static int count_numbered(const gvn_text_table *table, int line) {
+    gvn_row row = gvn_row_of(table->ahead[line].text, table->separator), rest = row;
+    gvn_span field;
+    while (gvn_take_field(&rest, &field) && is_name(field, table->separator))
+        row = rest;
+    return gvn_numbered_names(row);
 }
 
-/* Years or wavelengths: whole numbers that rise evenly, above rows that all have fractions. */
+/* In a table of whole numbers it could be a row. */
+static bool is_numbered_header(const gvn_text_table *table, int line) {
+    const gvn_row row = gvn_row_of(table->ahead[line].text, table->separator);
+    const int count = count_numbered(table, line);
+    return (count > 0 && gvn_is_index_name(gvn_row_field(row, 0))) ||
+           (count > 1 && line + 1 < table->ahead_count && has_fraction(table, line + 1));
+}
+
+/* pandas' numbers, or years or wavelengths: whole ones that rise evenly, above fractions. */
 static bool may_name_columns(const gvn_text_table *table, int line) {
     gvn_row row = gvn_row_of(table->ahead[line].text, table->separator);
     int64_t count = 0, previous = 0, spacing = 0, number;
+    const int numbered = count_numbered(table, line);
+    if (numbered >= 3 && table->ahead_count - line > 1)
+        return true;
     for (gvn_span field; gvn_take_field(&row, &field);) {
         if (kind_of(field, table->separator) != CELL_NUMBER)
             continue;
@@ -204,14 +225,15 @@ static bool may_name_columns(const gvn_text_table *table, int line) {
     for (int later = line + 1; later < table->ahead_count; later++)
         if (!has_fraction(table, later))
             return false;
-    return count >= 3 && spacing > 0 && table->ahead_count - line > 3;
+    return (numbered > 0 || (count >= 3 && spacing > 0)) && table->ahead_count - line > 3;
 }
 
-/* R quotes each row's name, and gives their column no cell in its quoted header. */
+/* R gives the column of its rows' names no cell in the header. */
 static bool heads_named_rows(const gvn_text_table *table, const census *lines, int line) {
-    gvn_span below = table->ahead[line + 1].text;
-    return lines[line].fields == table->width - 1 && *table->ahead[line].text.begin == '"' &&
-           *below.begin == '"' && below.end[-1] != '"';
+    const int last = table->ahead_count - 1;
+    return lines[line].fields == table->width - 1 &&
+           gvn_heads_row_names(gvn_row_of(table->ahead[line].text, table->separator),
+                               table->ahead[line + 1].text, table->ahead[last].text, last - line);
 }
 
 /* Sets the width and the first row, and gives the header's line, or -1. */
@@ -253,12 +275,11 @@ static bool name_columns(gvn_reader *reader, int header) {
         gvn_span field = {0};
         if (column > 0 || !table->has_row_names)
             gvn_take_field(&row, &field);
-        /* A table that pandas has read and saved again has its older indexes by name. */
         table->columns[column].row_numbers =
-            header >= 0 && ((column == 0 && gvn_span_length(field) == 0) ||
-                            gvn_span_is(field, "Unnamed: 0") || gvn_span_is(field, "Unnamed: 0.1"));
+            header >= 0 && (column == 0 || gvn_span_length(field) > 0) && gvn_is_index_name(field);
         table->columns[column].name = gvn_field_copy(
-            gvn_span_length(field) > 0 ? field : gvn_span_of(numbered), &reader->arena);
+            gvn_span_length(field) > 0 ? gvn_unguarded(field) : gvn_span_of(numbered),
+            &reader->arena);
         if (!table->columns[column].name)
             return false;
     }
@@ -299,20 +320,37 @@ static bool describe(gvn_reader *reader, bool has_header) {
     return true;
 }
 
-gvn_status gvn_text_table_open(gvn_reader *reader, gvn_first_row first_row, gvn_error *error) {
-    gvn_text_table *table = &reader->table;
-    GVN_TRY(gvn_source_open(&table->source, reader->path, error));
-    GVN_TRY(read_ahead(reader, error));
-    table->separator = choose_separator(table);
-    int header = find_rows(table, first_row);
-    if (table->doubtful_line > 0 && may_name_columns(table, table->next))
+static gvn_status check_first_row(const gvn_reader *reader, gvn_error *error) {
+    const gvn_text_table *table = &reader->table;
+    if (table->doubtful_line == 0)
+        return GVN_OK;
+    if (may_name_columns(table, table->next))
         return GVN_FAIL_AT(error, reader->path, table->doubtful_line,
                            "these evenly rising numbers may be names or a sample: say which "
                            "(--header or --no-header)");
+    if (table->next == 1 && table->separator == ',' && may_be_one_column(table))
+        return GVN_FAIL_AT(error, reader->path, table->doubtful_line,
+                           "these may be two columns, or one with decimal commas: put a # before "
+                           "a title, or a semicolon after each number");
+    return GVN_OK;
+}
+
+gvn_status gvn_text_table_open(gvn_reader *reader, gvn_first_row first_row, bool has_tags,
+                               gvn_error *error) {
+    gvn_text_table *table = &reader->table;
+    GVN_TRY(gvn_sheet_open(&table->sheet, reader->path, error));
+    table->sheet.tags_are_data |= has_tags;
+    GVN_TRY(read_ahead(reader, error));
+    table->sheet.separator = table->separator = choose_separator(table);
+    table->sheet.settled = true;
+    int header = find_rows(table, first_row);
+    GVN_TRY(check_first_row(reader, error));
     if (!GVN_NEW(&reader->arena, table->columns, table->width) || !name_columns(reader, header) ||
         !classify_columns(reader) || !describe(reader, header >= 0))
         return GVN_OUT_OF_MEMORY(error);
     if (reader->info.shape[1] == 0)
         return GVN_FAIL(error, GVN_ERROR_INPUT, "%s has no column of numbers", reader->path);
+    for (int i = 0; i < table->tagged_count; i++)
+        GVN_TRY(gvn_text_table_check_comment(reader, table->tagged[i], error));
     return GVN_OK;
 }

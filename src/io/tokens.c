@@ -1,5 +1,6 @@
 #include "src/io/tokens.h"
 
+#include "base/memory.h"
 #include "base/number.h"
 
 #include <math.h>
@@ -52,6 +53,26 @@ bool gvn_span_ends_with(gvn_span span, const char *suffix) {
            gvn_span_is((gvn_span){span.end - length, span.end}, suffix);
 }
 
+bool gvn_span_among(gvn_span span, const char *const *words) {
+    while (words && *words && !gvn_span_is(span, *words))
+        words++;
+    return words && *words;
+}
+
+int64_t gvn_span_count(gvn_span text, char wanted) {
+    int64_t count = 0;
+    while (text.begin < text.end) {
+        /* A sum of one byte lets each lane of a vector take one character. */
+        size_t length = GVN_MIN(gvn_span_length(text), 240);
+        unsigned char found = 0;
+        for (size_t at = 0; at < length; at++)
+            found += text.begin[at] == wanted;
+        count += found;
+        text.begin += length;
+    }
+    return count;
+}
+
 int gvn_span_excerpt(gvn_span span) {
     int length = 60;
     if (gvn_span_length(span) <= (size_t)length)
@@ -82,6 +103,8 @@ bool gvn_line_has_data(gvn_span line) {
     const char *at = skip_blanks(line.begin, line.end);
     if (at < line.end && (*at == '#' || *at == '%'))
         return false;
+    if (line.end - at == 5 && memcmp(at, "sep=", 4) == 0)
+        return false;
     while (at < line.end && (is_blank(*at) || *at == ',' || *at == ';' || *at == '"'))
         at++;
     return at < line.end;
@@ -111,6 +134,43 @@ char gvn_line_separator(gvn_span line) {
             separator = ',';
     }
     return separator;
+}
+
+char gvn_cell_separator(gvn_span line) {
+    while (line.end > line.begin && is_blank(line.end[-1]))
+        line.end--;
+    return line.begin < line.end && memchr(line.begin, '\t', gvn_span_length(line))
+               ? '\t'
+               : gvn_line_separator(line);
+}
+
+bool gvn_leaves_quote_open(gvn_span line, char separator, bool open) {
+    if (separator == ' ' || !memchr(line.begin, '"', gvn_span_length(line)))
+        return open;
+    bool may_open = !open;
+    for (const char *at = line.begin; at < line.end; at++)
+        if (*at == '"' && (open || may_open)) {
+            may_open = open; /* A doubled quote closes and opens. */
+            open = !open;
+        } else if (!open) {
+            may_open = (separator ? *at == separator : *at == ',' || *at == ';' || *at == '\t') ||
+                       (may_open && *at == ' ');
+        }
+    return open;
+}
+
+bool gvn_take_row(gvn_span *text, gvn_span *row, char separator) {
+    if (!gvn_take_line(text, row))
+        return false;
+    if (!gvn_leaves_quote_open(*row, separator, false) || !gvn_line_has_data(*row))
+        return true;
+    for (gvn_span rest = *text, line; gvn_take_line(&rest, &line);)
+        if (!gvn_leaves_quote_open(line, separator, true)) {
+            row->end = line.end;
+            *text = rest;
+            break;
+        }
+    return true;
 }
 
 gvn_row gvn_row_of(gvn_span line, char separator) {
@@ -154,6 +214,21 @@ bool gvn_take_field(gvn_row *row, gvn_span *field) {
     *field = quote && at == quote + 1 ? gvn_span_trim((gvn_span){begin + 1, quote})
                                       : (gvn_span){begin, at};
     return true;
+}
+
+gvn_span gvn_row_field(gvn_row row, int column) {
+    gvn_span field = gvn_span_of("");
+    for (; column >= 0; column--)
+        if (!gvn_take_field(&row, &field))
+            return gvn_span_of("");
+    return field;
+}
+
+int gvn_row_width(gvn_row row) {
+    int count = 0;
+    for (gvn_span field; count < INT32_MAX && gvn_take_field(&row, &field);)
+        count++;
+    return count;
 }
 
 bool gvn_field_number(gvn_span field, char separator, double *value) {

@@ -51,6 +51,11 @@ bool gvn_span_matches(gvn_span one, gvn_span other);
 bool gvn_span_is(gvn_span span, const char *word);
 bool gvn_span_ends_with(gvn_span span, const char *suffix);
 
+/* The words end with NULL, and may be NULL. */
+bool gvn_span_among(gvn_span span, const char *const *words);
+
+int64_t gvn_span_count(gvn_span text, char wanted);
+
 /* How many bytes of a span a message should quote: a few dozen, ending with a whole character. */
 int gvn_span_excerpt(gvn_span span);
 
@@ -63,7 +68,8 @@ bool gvn_take_line(gvn_span *text, gvn_span *line);
 /* Files that were joined with cat have a byte-order mark at the start of each part. */
 gvn_span gvn_line_without_mark(gvn_span line);
 
-/* False for a blank line, a row of empty cells, and a comment that starts with # or %. */
+/* False for a blank line, a row of empty cells, Excel's "sep=;", and a line that starts with # or
+ * %. */
 bool gvn_line_has_data(gvn_span line);
 
 /* Cuts a line at a # or % between blanks. It is not for rows that may hold users' free text. */
@@ -71,6 +77,20 @@ gvn_span gvn_line_without_remark(gvn_span line);
 
 /* What parts a line's fields: ';' or else ',' if it has one outside quotes; ' ' for any blanks. */
 char gvn_line_separator(gvn_span line);
+
+/* Likewise where cells are users' text. A tab comes first: then commas belong to the text. */
+char gvn_cell_separator(gvn_span line);
+
+enum {
+    GVN_ANY_SEPARATOR = '\0', /* For the next two functions: a tab, a comma or a semicolon. */
+    GVN_WHOLE_LINE = '\n',    /* As a separator, it parts nothing. */
+};
+
+/* Whether a quoted cell is open after this line. A quote within a cell, as in 5", opens none. */
+bool gvn_leaves_quote_open(gvn_span line, char separator, bool open);
+
+/* Like gvn_take_line, but a quoted cell runs on over lines, if it closes within the text. */
+bool gvn_take_row(gvn_span *text, gvn_span *row, char separator);
 
 /* What is left of a line. */
 typedef struct gvn_row {
@@ -83,6 +103,10 @@ gvn_row gvn_row_of(gvn_span line, char separator);
 
 /* Takes the next field, without blanks or quotes around it. A quote within stays doubled. */
 bool gvn_take_field(gvn_row *row, gvn_span *field);
+
+/* The field in a column from 0; empty if there is none. */
+gvn_span gvn_row_field(gvn_row row, int column);
+int gvn_row_width(gvn_row row);
 
 /* Whether a whole field is a finite number. Semicolon files may have decimal commas. */
 bool gvn_field_number(gvn_span field, char separator, double *value);

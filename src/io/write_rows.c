@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/options.h"
 #include "src/context/context.h"
+#include "src/io/conventions.h"
 #include "src/io/number_text.h"
 #include "src/io/output.h"
 #include "src/io/tokens.h"
@@ -33,17 +34,13 @@ void gvn_rows_init(gvn_rows *rows, size_t size) {
     gvn_options_write(rows, size, &(gvn_rows)GVN_ROWS_INIT);
 }
 
-/* "@name" and "-7" are only ids to a spreadsheet, but it would run "=1+1" and "@SUM(A1)". */
-static bool is_formula(const char *id) {
-    return *id == '=' || (strchr("+-@", *id) && strpbrk(id, "(|!"));
-}
-
 const char *gvn_csv_opening(const char *text) {
     if (!text || !*text)
         return "";
+    const bool is_formula = gvn_is_formula(gvn_span_of(text));
     if (strpbrk(text, ",;\"\t\r\n") || strchr(" #%", *text) || text[strlen(text) - 1] == ' ')
-        return is_formula(text) ? "\"'" : "\"";
-    return is_formula(text) ? "'" : "";
+        return is_formula ? "\"'" : "\"";
+    return is_formula ? "'" : "";
 }
 
 static char *write_cell(char *target, const char *id) {
@@ -169,11 +166,15 @@ gvn_status gvn_output_check_ids(const gvn_output *output, const gvn_graph *graph
                                 gvn_error *error) {
     if (!output || !graph)
         return GVN_FAIL(error, GVN_ERROR_ARGUMENT, "the output or the graph is missing");
-    if (output->format != GVN_FORMAT_WORD2VEC || !graph->ids.offsets)
+    if ((output->format != GVN_FORMAT_WORD2VEC && !output->ids) || !graph->ids.offsets)
         return GVN_OK;
     for (int32_t vertex = 0; vertex < graph->rows.vertex_count; vertex++) {
         const char *id = gvn_graph_id(graph, vertex);
-        if (strpbrk(id, " \t\v\f"))
+        if (strpbrk(id, "\r\n"))
+            return GVN_FAIL(error, GVN_ERROR_INPUT,
+                            "the id '%.*s' has a line break, which only .csv can hold",
+                            GVN_EXCERPT(gvn_span_of(id)));
+        if (!output->ids && strpbrk(id, " \t\v\f"))
             return GVN_FAIL(error, GVN_ERROR_INPUT,
                             "the id '%.*s' has a space, which the word2vec text of %s cannot "
                             "hold: write .npy or .csv instead",

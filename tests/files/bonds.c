@@ -192,6 +192,12 @@ static void reads_lists_and_tables_of_smiles(void **state) {
          "PUBCHEM_RESULT_TAG,PUBCHEM_CID,PUBCHEM_EXT_DATASOURCE_SMILES,logS\nRESULT_TYPE,,,FLOAT\n"
          "RESULT_UNIT,,,NONE\n1,\"wood spirit, pure\",CO,-1.5\n2,,OC,2\n",
          "logS"},
+        {"a.csv", "# name,smiles,logS\n\"wood spirit, pure\",CO,-1.5\n,OC,2\n", "logS"},
+        {"a.txt",
+         "\"name\" \"smiles\" \"logS\"\n\"1\" \"wood spirit, pure\" \"CO\" -1.5\n\"2\" \"\" \"OC\" "
+         "2\n",
+         "logS"},
+        {"a.csv", "0,1,2\n-1.5,CO,\"wood spirit, pure\"\n2,OC\n", "1"},
         {"a.csv", "-1.5,CO,\"wood spirit, pure\"\n2,OC\n", "1"},
     };
     for (size_t index = 0; index < GVN_COUNT_OF(cases); index++) {
@@ -207,6 +213,11 @@ static void reads_lists_and_tables_of_smiles(void **state) {
     assert_string_equal(gvn_graphs_id(graphs, 1), "wood spirit");
     ASSERT_OK(read_as("a.txt", "# XYZ\n1\t\nargon\nAr\t0\t0\t0\n"));
     assert_int_equal(gvn_graphs_kind_of(graphs), GVN_GRAPHS_ATOMS);
+    ASSERT_OK(read_as("a.csv", "name,smiles\n#1,C\n#2,N\n"));
+    assert_string_equal(gvn_graphs_id(graphs, 1), "#2");
+    ASSERT_OK(read_as("a.csv", "name,smiles\nm1,C\n#m2,N\n#why,not\nm3,O\n"));
+    assert_int_equal(gvn_graphs_count(graphs), 2);
+    ASSERT_FAILS(read_as("a.csv", "name,smiles\na,C\n#tea,N\n"), GVN_ERROR_INPUT, "or a comment");
     ASSERT_FAILS(read_as("a.csv", "name,smiles\n1,2-diol,OCCO\n"), GVN_ERROR_INPUT, "its quotes");
     ASSERT_FAILS(read_as("a.csv", "name,smiles\n\"a,C\nb,C\n"), GVN_ERROR_INPUT, "never closed");
     ASSERT_FAILS(read_as("a.csv", "id,smiles\na,no_smiles\nb,C\n"), GVN_ERROR_INPUT, "graph 1 (a)");

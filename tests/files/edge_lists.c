@@ -40,7 +40,11 @@ static void every_spelling_gives_the_same_graph(void **state) {
         "\"u\" \"v\"\n\"1\" 7 3\n\"4\" 3 10\n\"5\" 7 10\n",
         "id,target,source,note\n1,3,7,\"a, b\"\n2,10,3\n3,10,7,c\n",
         "7 3 1700000000\n3 10 1700000001\n7 10 1700000002\n",
-        "7 3 {}\n3 10 {'weight': 2, 'kind': 'a'}\n7 10 {}\n",
+        "7 3 {}\n3 10 {'year': 2, 'kind': 'a'}\n7 10 {}\n",
+        "#from,to\n7,3\n#3,7\n3,10\n#note,7\n7,10\n",
+        "sep=;\nV1;V2\n7;3\n3;10\n7;10\n",
+        ",Unnamed: 0,0,1\n0,0,7,3\n1,1,3,10\n2,2,7,10\n",
+        "u,v,note\n7,3,\"two\r\n#lines,3\"\n3,10,5\"\n7,10,\"\n\"\"a\"\"\n\"\n",
         "7 3 0,5\n3 10 1,5\n7 10 a;b\n",
         "7 3 {\"a\": 1, \"b\": 2}\n3 10 {\"a\": 1, \"b\": 2}\n7 10 {\"a\": 1, \"b\": 2}\n",
         "7,3,a;b\n3,10,a;b;c\n7,10,d;e\n",
@@ -79,14 +83,45 @@ static void ids_are_names(void **state) {
                         "source:7>target:7 target:7>source:7");
 }
 
+static void hashtags_are_ids_where_the_file_shows_it(void **state) {
+    assert_string_equal(edges("from,to\n#tea,#milk\n# why\n#note\n#ice,b\n", NULL),
+                        "#tea>#milk #milk #ice>b b");
+    assert_string_equal(edges("tag,user\n#tea,ann\n#ice,ann\n", NULL), "#tea>ann ann #ice>ann");
+    assert_string_equal(edges("%x a\na b\nb %x\n", NULL), "%x>a a>b b>%x");
+    assert_string_equal(edges("#user,friend\na,b\n#b,c\nb,a\n", NULL), "a>b b>a");
+    assert_string_equal(edges("n1,n2\n#n3,n2\nn2,n1\n", NULL), "n1>n2 n2>n1");
+    assert_string_equal(edges("from,to\n'=1+1,'tis\n", NULL), "=1+1>'tis 'tis");
+}
+
+static void a_quoted_cell_runs_on_over_chunks(void **state) {
+    gvn_text text = {0};
+    gvn_text_append(&text, "from,to,note\n");
+    for (int row = 0; row < 3000; row++)
+        gvn_text_append(&text, "1,2,\"\n%0100d\n3,4\"\n", row);
+    assert_string_equal(edges(text.characters, WITH(.form = GVN_GRAPH_SIMPLE)), "1>2 2>1");
+    gvn_text_append(&text, "5\n");
+    ASSERT_HOLDS(edges(text.characters, NULL), "line 9002: expected 2 fields");
+    gvn_text_release(&text);
+}
+
 static void the_first_row_is_judged_or_asked_about(void **state) {
     assert_string_equal(edges("a b\nb c\n", NULL), "a>b b>c c");
     assert_string_equal(edges("node1 node2\nnode2 node3\n", NULL), "node1>node2 node2>node3 node3");
     assert_string_equal(edges("userId,itemId\na,b\n", NULL), "a>b b");
     assert_string_equal(edges("who,whom,when\na,b,2020\n", NULL), "a>b b");
     assert_string_equal(edges("of it\nfrom to\nit of\n", NULL), "of>it it>of from>to to");
-    const char *const unclear[] = {"word,next,count\nthe,word,4\nword,of,2\n", "a b\n",
-                                   "a b\nc d\n", "user1,user2\nuser3,user4\n", "a 1\n2 3\n"};
+    assert_string_equal(edges("0,1\na,b\nb,c\n", NULL), "a>b b>c c");
+    assert_string_equal(edges("V1,V2\na,b\n", NULL), "a>b b");
+    assert_string_equal(
+        edges("0,1,2\n3,4,.5\n3,4,.5\n3,4,.5\n3,4,.5\n3,4,.5\n3,4,.5\n3,4,.5\n3,4,1.0\n",
+              WITH(.form = GVN_GRAPH_SIMPLE)),
+        "3>4 4>3");
+    const char *const unclear[] = {"word,next,count\nthe,word,4\nword,of,2\n",
+                                   "a b\n",
+                                   "a b\nc d\n",
+                                   "Title\na,b\nc,d\n",
+                                   "user1,user2\nuser3,user4\n",
+                                   "a 1\n2 3\n"};
     for (size_t index = 0; index < GVN_COUNT_OF(unclear); index++)
         ASSERT_HOLDS(edges(unclear[index], NULL), "give --header or --no-header");
     assert_string_equal(edges("a b\nc d\n", WITH(.header = GVN_HEADER_PRESENT)), "c>d d");
@@ -103,6 +138,10 @@ static void columns_and_weights(void **state) {
                                           .form = GVN_GRAPH_SIMPLE)),
                         "a>b=2 b>a=2");
     assert_string_equal(edges("a,b,time,Weight\n1,2,9,.5\n", NULL), "1>2=0.5 2");
+    const char *braced =
+        "1 2 {'a': 7, 'weight': .5}\n2 3 {}\n3 1 {'weight': np.float64(2.0), 'b': 1}\n";
+    assert_string_equal(edges(braced, NULL), "1>2=0.5 2>3=1 3>1=2");
+    assert_string_equal(edges(braced, WITH(.weights = GVN_WEIGHTS_NONE)), "1>2 2>3 3>1");
     assert_string_equal(edges("weight,a,b\n.5,1,2\n", NULL), "1>2=0.5 2");
     assert_string_equal(edges("a,weight,b\n1,.5,2\n", NULL), "1>2=0.5 2");
     assert_string_equal(edges("a,b,weight\n1,2,-1\n", WITH(.weights = GVN_WEIGHTS_NONE)), "1>2 2");
@@ -122,12 +161,12 @@ static void faults_name_their_line(void **state) {
         {"1 2 9\n3 4 9\n4 5", "line 3: expected 3 fields, and found 2"},
         {"ann\nbob cat\ncat dan\n", "line 1: expected 2 fields"},
         {"user,item,day\n,b,Mon\nb,c,Tue\n", "line 2: column 1 is empty"},
-        {"1,2\n#N/A,4\n", "line 2: '#N/A,4' may be an edge or a comment"},
-        {"from,to\n#tea,#milk\na,b\n", "line 2: '#tea,#milk' may be an edge"},
-        {"from,to\na,b\n\n#tea,b\nb,#tea\n", "line 4: '#tea' is a vertex, so this may be"},
-        {"%x a\na b\nb %x\n", "line 1: '%x' is a vertex, so this may be"},
+        {"1,2\n#N/A,4\n", "line 2: '#N/A,4' starts with a formula that has failed"},
+        {"from,to\na,b\n\n#tea,c\nb,a\n", "line 4: '#tea,c' may be an edge or a comment"},
+        {"%x a\na b\nb a\n", "line 1: '%x a' may be an edge or a comment"},
+        {"1,2,\"two\nlines\"\n\"3\n\",4,c\n", "line 3: the id in column 1 has a line break"},
         {"1,2\n,4\n", "line 2: column 1 is empty"},
-        {"1,2,\"two\nlines\"\n3,4,c\n", "line 1: the quote that opens column 3"},
+        {"1,2,\"two\nlines\n3,4,c\n", "line 1: the quote that opens column 3"},
         {"a,b,weight\n1,2,1\n1,2,0,5\n", "line 3: expected 3 fields, and found 4"},
         {"a,b,weight\n1,2,1\n1,2,\n", "line 3: expected 3 fields, and found 2"},
         {"a,b,weight\n1,2,NaN\n", "line 2: the weight 'NaN' is not a finite number"},
@@ -213,6 +252,9 @@ static void other_formats_are_refused(void **state) {
         {"(0, 0) (0, 1) {}\n(0, 1) (0, 2) {}\n", "tuples"},
         {"[[0,1],\n [1,2]]\n", "tuples"},
         {"0 1 1 0\n1 0 0 0\n1 0 0 1\n0 0 1 0\n", "adjacency matrix"},
+        {"0 4 5 0\n4 0 0 0\n5 0 0 2\n0 0 2 0\n", "adjacency matrix"},
+        {",a,b,c,d\na,0,4,5,0\nb,0,0,0,0\nc,5,0,0,2\nd,0,0,2,0\n", "adjacency matrix"},
+        {"0 0 1 1 2 2 3 3\n1 2 0 3 0 3 1 2\n", "transpose it"},
         {"*Vertices 2\n1 \"a\"\n2 \"b\"\n*Edges\n1 2\n", "Pajek"},
         {"graph [\n node [\n id 0\n ]\n]\n", "GML"},
         {"digraph G {\n a -> b;\n b -> a;\n}\n", "DOT"},
@@ -222,6 +264,7 @@ static void other_formats_are_refused(void **state) {
     for (size_t at = 0; at < GVN_COUNT_OF(files); at++)
         ASSERT_HOLDS(edges(files[at][0], NULL), files[at][1]);
     ASSERT_HOLDS(read_text("g.sif", "1 binds 2\n", NULL), "is SIF");
+    ASSERT_HOLDS(read_text("g.lgl", "# a\nb 1\n", NULL), "is an LGL file");
     assert_string_equal(edges("a pp b\nb pp c\n", WITH(.columns = "1,3")), "a>b b>c c");
     assert_string_equal(edges("e 1 2\ne 2 3\ne 1 3\n",
                               WITH(.format = GVN_GRAPH_FORMAT_EDGES, .header = GVN_HEADER_ABSENT)),
@@ -243,6 +286,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(every_spelling_gives_the_same_graph),
         SCRATCH_TEST(ids_are_names),
+        SCRATCH_TEST(hashtags_are_ids_where_the_file_shows_it),
+        SCRATCH_TEST(a_quoted_cell_runs_on_over_chunks),
         SCRATCH_TEST(the_first_row_is_judged_or_asked_about),
         SCRATCH_TEST(columns_and_weights),
         SCRATCH_TEST(faults_name_their_line),

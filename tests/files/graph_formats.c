@@ -19,6 +19,10 @@ static void matrix_market(void **state) {
     assert_string_equal(matrix(symmetric, WITH(.weights = GVN_WEIGHTS_NONE)), "1>2 2>1 3>3 4");
     assert_string_equal(read_text("g.txt", BANNER "PATTERN General\n2 2 1\n2 1\n", NULL), "1 2>1");
     assert_string_equal(matrix(BANNER "real general\n2 2 0\n", NULL), "1 2");
+    assert_string_equal(matrix("%%MatrixMarket matrix array real general\n2 2\n0\n3\n0\n1\n", NULL),
+                        "1 2>1=3 2>2=1");
+    assert_string_equal(matrix("%%MatrixMarket matrix array real symmetric\n2 2\n0\n3\n0\n", NULL),
+                        "1>2=3 2>1=3");
     const char *wide = BANNER "integer general\n1 2 1\n1 2 5\n";
     assert_string_equal(matrix(wide, WITH(.bipartite = true)),
                         "row:1>column:2=5 column:1 column:2");
@@ -31,11 +35,12 @@ static void matrix_market(void **state) {
         {BANNER "pattern general\n2 2 1\n1 3\n", "line 3: '3' is not a column from 1 to 2"},
         {BANNER "real general\n2 2 1\n1 2\n", "line 3: expected 3 fields"},
         {BANNER "real general\n2 2 1\n1 2 -1\n", "negative; --unweighted"},
-        {BANNER "complex general\n2 2 1\n1 2 1 1\n", "complex matrix are no weights"},
+        {BANNER "complex general\n2 2 1\n1 2 1 1\n", "matrix are no weights"},
         {BANNER "real general\n", "expected the numbers of rows"},
         {BANNER "real general\n2000000000 2000000000 1\n1 1 1\n", "claims 2000000000 vertices"},
         {BANNER "real general\n2000000000 2000000000 99999999999\n1 1 1\n", "truncated"},
-        {"%%MatrixMarket matrix array real general\n1 1\n1\n", "needs a banner such as"},
+        {"%%MatrixMarket vector array real general\n1 1\n1\n", "expected a banner such as"},
+        {"%%MatrixMarket matrix array real general\n2 2\n1\n", "truncated"},
         {"2 2 1\n1 2 1\n", "does not start as its ending says"},
     };
     for (size_t index = 0; index < GVN_COUNT_OF(faults); index++)

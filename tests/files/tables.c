@@ -59,6 +59,19 @@ static void text_tables(void **state) {
         {",0,1\n0,1.5,2\n1,-3,0.004\n2,5,6\n", "0|1|-column 1|" ROWS},
         {"0,1\n1.5,2\n-3,0.004\n5,6\n", "0|1|" ROWS},
         {"day,0,1\nx,1.5,2\ny,-3,0.004\nz,5,6\n", "0|1|-day|" ROWS},
+        {",Unnamed: 0,0,1\n0,0,1.5,2\n1,1,-3,0.004\n2,2,5,6\n", "0|1|-column 1|-Unnamed: 0|" ROWS},
+        {"a\tb\n1\t1.5\t2\n2\t-3\t0.004\n3\t5\t6\n", "a|b|-column 1|" ROWS},
+        {"\"a\n(K)\",'=b,note\n1.5,2,\"x\n# y\n7,8\"\n-3,0.004,y\n5,6,z\n",
+         "a\n(K)|=b|-note|" ROWS},
+        {"run,a,b\n#1,1.5,2\n#2,-3,0.004\n#note\n#3,5,6\n", "a|b|-run|" ROWS},
+        {"run,a,b\nr1,1.5,2\n#r2,0,0\nr3,-3,0.004\nr4,5,6\n", "a|b|-run|" ROWS},
+        {"w,a\nx,1\n#tea,2\ny,3\n", "t.csv, line 3: '#tea,2' may be a row or a comment: quote its "
+                                    "first cell, or put a space after the # or % of a comment"},
+        {"a\n1,5\n2\n-3,05\n", "a|1.5;2;-3.05;"},
+        {"a\n1,5\n2,25\n", "t.csv, line 2: these may be two columns, or one with decimal commas: "
+                           "put a # before a title, or a semicolon after each number"},
+        {"0,1,2\n7,0,4\n", "t.csv, line 1: these evenly rising numbers may be names or a sample: "
+                           "say which (--header or --no-header)"},
         {"s1,0,1\ns2,2.5,3\n", "-column 1|0 1;2.5 3;"},
         {"x,0,1\ny,2,3\n", "-column 1|0 1;2 3;"},
         {"\"a\" \"b\"\n\"1\" 1.5 2\n\"2\" -3 0.004\n\"3\" 5 6\n", "a|b|-column 1|" ROWS},

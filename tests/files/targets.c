@@ -43,6 +43,13 @@ static void come_from_a_file(void **state) {
         {"t", "c\t3\nother\tNA\nb b\t-2\na\t1.5\n"},
         {"t", "c 3\n\"b b\" -2\na 1.5\n"},
         {"t", "A title\n\ny;note;ID\n3;x;c\n1,5;y;a\n-2;z;b b\n3;x;c\n"},
+        {"t", "0\n1.5\n-2\n3\n"},
+        {"t", "0,1\nc,3\na,1.5\nb b,-2\n"},
+        {"t", "y\r\n1,5\r\n-2\r\n3,0\r\n"},
+        {"t", "sep=;\nid;y\nc;3\na;1,5\nb b;-2\n"},
+        {"t", "\"y\"\n\"1\" 1.5\n\"2\" -2\n\"3\" 3\n"},
+        {"t", "\"mol\" \"y\"\n\"1\" \"c\" 3\n\"2\" \"a\" 1.5\n\"3\" \"b b\" -2\n"},
+        {"t", ",Unnamed: 0,key,y\n0,0,c,3\n1,1,a,1.5\n2,2,b b,-2\n"},
         {"t:y", "molecule,x,y\nc,0,3\na,0,1.5\nb b,0,-2\n"},
         {"t:y", "x,y\n0.5,1.5\n1,-2\n2,3\n"},
     };
@@ -91,6 +98,14 @@ static void a_list_of_ids_picks_graphs(void **state) {
     ASSERT_FAILS(read_path("in.csv"), GVN_ERROR_INPUT, "ids, line 2: no graph has the id 'd'");
     scratch_write("ids", "");
     ASSERT_FAILS(read_path("in.csv"), GVN_ERROR_INPUT, "ids leaves no graph");
+    static const char *const lists[] = {"#tea\n# why\n'=a\n", "Chosen\nid\n#tea\n=a\n",
+                                        "0\n#tea\n=a\n", ",0\n0,#tea\n1,=a\n",
+                                        "\"x\"\n\"1\" \"#tea\"\n\"2\" \"=a\"\n"};
+    for (size_t index = 0; index < GVN_COUNT_OF(lists); index++) {
+        scratch_write("ids", lists[index]);
+        ASSERT_OK(read_as("in.smi", "C =a\nN b\nO #tea\n"));
+        assert_true(gvn_graphs_count(graphs) == 2 && gvn_graphs_number(graphs, 1) == 3);
+    }
     /* The first molecule's rank is its id by chance. */
     scratch_write("ids", "rank,id\n1,2\n");
     ASSERT_OK(read_as("in.csv", "smiles,rank\nC,1\nN,7\n"));

@@ -1,0 +1,34 @@
+/* What pandas, R and spreadsheets write into a table, which every reader of rows must know. */
+#ifndef GRAVANE_SRC_IO_CONVENTIONS_H
+#define GRAVANE_SRC_IO_CONVENTIONS_H
+
+#include "src/io/tokens.h"
+
+/* The most lines of title that may stand above a header. */
+#define GVN_MOST_TITLES 8
+
+/* What heads an index: nothing, or what pandas and readr call one that they have read back. */
+bool gvn_is_index_name(gvn_span name);
+
+/* The number of cells 0, 1, 2... with which pandas heads unnamed columns; 0 if it has others. */
+int gvn_numbered_names(gvn_row row);
+
+/* Whether a header that is a cell short is R's, by the first and the last of some rows below it. */
+bool gvn_heads_row_names(gvn_row header, gvn_span first, gvn_span last, int64_t rows);
+
+/* As #N/A and #DIV/0!, which are no comments. */
+bool gvn_starts_with_failure(gvn_span line);
+
+/* Such as 1,5. Only a file with semicolons may have it: elsewhere 1,200 could be 1200. */
+bool gvn_field_has_decimal_comma(gvn_span field);
+
+/* Such as 1,05 or -0,5. A column of decimal commas has no semicolon to tell it from two. */
+bool gvn_is_surely_one_number(gvn_span line);
+
+/* Whether a spreadsheet would run a cell. Writers put an apostrophe before it. */
+bool gvn_is_formula(gvn_span cell);
+
+/* Without that apostrophe. */
+gvn_span gvn_unguarded(gvn_span cell);
+
+#endif
