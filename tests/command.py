@@ -162,6 +162,7 @@ class Conventions(Case):
 
         def fill_disk():
             resource.setrlimit(resource.RLIMIT_FSIZE, (150, 150))
+            os.environ["GCOV_PREFIX"] = os.devnull  # The limit would cut the coverage counts short.
 
         arguments = ["gram", "in.xyz", "-oK.npy", "--device", "cpu"]
         self.assert_fails(1, "cannot write K.npy", *arguments, preexec_fn=fill_disk)

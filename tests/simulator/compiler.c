@@ -102,12 +102,16 @@ gvn_status simulator_make(const char *const *command, const simulator_file *inpu
 
 /* The warnings catch what a GPU's compiler would refuse, or would do in float64. */
 gvn_status simulator_compile(const char *source, simulator_file *library, gvn_error *error) {
-    static const char *const compile[] = {
+    simulator_file input, object;
+    const char *const compile[] = {
         SIMULATOR_COMPILER,
         SIMULATOR_COMPILE_FLAGS,
+#if SIMULATOR_COVERAGE /* The counters' files are named after the text, and not after the draft.   \
+                        */
+        "-dumpbase",
+        input.path,
+#endif
         "-std=gnu11",
-        "-O1",
-        "-g",
         "-fPIC",
         "-c",
         "-Werror=double-promotion",
@@ -122,7 +126,6 @@ gvn_status simulator_compile(const char *source, simulator_file *library, gvn_er
                     "#include <float.h>\n#include <math.h>\n#include <stdbool.h>\n"
                     "#include <stddef.h>\n#include <stdint.h>\n%s%s",
                     plain_source, source);
-    simulator_file input, object;
     gvn_status status = simulator_store(&text, ".c", &input, error);
     gvn_text_release(&text);
     GVN_TRY(status);

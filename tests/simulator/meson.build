@@ -1,10 +1,16 @@
 sanitizer = get_option('b_sanitize')
-if sanitizer == 'none'
-  kernel_flags = ['-fsanitize=thread'] # For the hooks in races.c; its run-time is not linked.
-else
-  kernel_flags = ['-fsanitize=' + sanitizer, '-fno-sanitize-recover=all']
-endif
+checks_races = sanitizer == 'none' and not get_option('b_coverage')
 kernel_link_flags = ['-shared']
+if checks_races
+  # For the hooks in races.c; the sanitizer's run-time is not linked.
+  kernel_flags = ['-O1', '-g', '-fsanitize=thread']
+elif sanitizer != 'none'
+  kernel_flags = ['-O1', '-g', '-fsanitize=' + sanitizer, '-fno-sanitize-recover=all']
+else
+  # With a fixed seed, suites that compile one text at the same time make the same counters.
+  kernel_flags = ['-O0', '--coverage', '-frandom-seed=0']
+  kernel_link_flags += '--coverage'
+endif
 if host_machine.system() == 'darwin'
   kernel_link_flags += ['-undefined', 'dynamic_lookup']
 endif
@@ -27,7 +33,8 @@ if ptxas.found() and not meson.is_cross_build()
 endif
 
 settings = configuration_data()
-settings.set10('SIMULATOR_RACES', sanitizer == 'none')
+settings.set10('SIMULATOR_RACES', checks_races)
+settings.set10('SIMULATOR_COVERAGE', '--coverage' in kernel_flags)
 settings.set_quoted('SIMULATOR_CACHE', meson.current_build_dir() / 'cache')
 settings.set_quoted('SIMULATOR_CLANG', clang.found() ? clang.full_path() : '')
 settings.set_quoted('SIMULATOR_PTXAS', ptxas.found() ? ptxas.full_path() : '')
@@ -54,5 +61,6 @@ simulator = static_library(
   'races.c',
   embed_kernel.process('plain.cl', preserve_path_from: meson.project_source_root()),
   c_args: '-fno-sanitize=all',
+  override_options: 'optimization=2',
   include_directories: private_includes,
 )
