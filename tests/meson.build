@@ -147,6 +147,13 @@ suites += {
 }
 suites += {'files/tables': {'sources': 'files/scratch.c'}}
 
+# What holds for problems of any shape.
+foreach name : ['graph_kernel', 'large_graphs', 'moments', 'operators']
+  suites += {
+    'properties' / name: {'sources': 'properties/trial.c', 'dependencies': cases, 'on_gpus': true},
+  }
+endforeach
+
 # The dialect and the project's structure.
 oclgrind = find_program('oclgrind', required: false)
 under_oclgrind = find_program('support/under-oclgrind')
