@@ -27,8 +27,6 @@ gvn_status gvn_queue_aggregate(const gvn_operation *operation, gvn_plan *plan,
     gvn_step step = step_for(job, GVN_FOLD, GVN_WEIGHTED);
     step.settings.combination = gvn_combination_of(job->reduction);
     step.settings.no_edge = (int32_t)gvn_plan_measure(plan).edges;
-    if (job->weights_sorted)
-        step.views[GVN_WEIGHTS] = gvn_view_of(job->weights, GVN_BY_POSITION);
     step.views[GVN_SCALES] = gvn_view_of(job->scales, GVN_BY_NEIGHBOUR);
     step.views[GVN_ROW_SCALES] = gvn_view_of(row_scales, GVN_BY_ROW);
     step.views[GVN_ADDEND] = gvn_view_of(job->addend, GVN_BY_ROW);
@@ -36,15 +34,6 @@ gvn_status gvn_queue_aggregate(const gvn_operation *operation, gvn_plan *plan,
     step.views[GVN_OUT] = gvn_view_of(job->out, GVN_BY_ROW);
     step.views[GVN_ARG] = gvn_view_of(job->arg, GVN_BY_ROW);
     return gvn_step_run(operation, plan, job->reversed ? GVN_SOURCE_ORDER : GVN_TARGET_ORDER, &step,
-                        error);
-}
-
-gvn_status gvn_queue_sort_weights(const gvn_operation *operation, gvn_plan *plan, bool reversed,
-                                  gvn_dense weights, gvn_dense sorted, gvn_error *error) {
-    gvn_step step = gvn_step_of(GVN_MAP, GVN_WEIGHTED, 1, 1);
-    step.views[GVN_A] = gvn_view_of(weights, GVN_BY_EDGE);
-    step.views[GVN_OUT] = gvn_view_of(sorted, GVN_BY_POSITION);
-    return gvn_step_run(operation, plan, reversed ? GVN_SOURCE_ORDER : GVN_TARGET_ORDER, &step,
                         error);
 }
 

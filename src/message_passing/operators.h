@@ -16,7 +16,6 @@ typedef struct gvn_aggregation {
     gvn_dense values, weights, out, arg;
     /* The backward pass knows nothing of these. */
     bool reversed;        /* From targets to sources, which is the transpose. Not for a mean. */
-    bool weights_sorted;  /* They come from gvn_queue_sort_weights, and so are read in order. */
     gvn_dense scales;     /* One for each source, or if reversed each target. */
     gvn_dense row_scales; /* One for each row of `out`. Not for a mean. */
     gvn_dense addend;     /* It may be `out`. */
@@ -35,10 +34,6 @@ gvn_status gvn_queue_aggregate_backward(const gvn_operation *operation, gvn_plan
                                         const gvn_aggregation *job,
                                         const gvn_aggregation_gradients *gradients,
                                         gvn_error *error);
-
-/* Puts one weight for each edge into the order of an aggregation, plain or reversed. */
-gvn_status gvn_queue_sort_weights(const gvn_operation *operation, gvn_plan *plan, bool reversed,
-                                  gvn_dense weights, gvn_dense sorted, gvn_error *error);
 
 typedef struct gvn_attention {
     gvn_attention_options options;
