@@ -88,6 +88,7 @@ with_kriging = {'sources': 'learning/reference.c', 'dependencies': cases}
 foreach name : ['regression', 'optimize', 'choosing']
   suites += {'learning' / name: with_kriging}
 endforeach
+suites += {'learning/blocks': with_reference}
 suites += {'learning/calls': with_kriging + {'on_gpus': true}}
 suites += {'learning/stored': with_kriging + {'args': files('learning/version_1.model')}}
 suites += {
@@ -110,6 +111,7 @@ with_formulas = {'sources': 'message_passing/reference.c', 'dependencies': cases
 suites += {'message_passing/operators': with_formulas + {'kernels': true}}
 suites += {'message_passing/expected': {'on_gpus': true}}
 suites += {'message_passing/overlap': {'on_gpus': true}}
+suites += {'message_passing/slabs': {'on_gpus': true}}
 suites += {'message_passing/calls': with_formulas + {'on_gpus': true}}
 
 # PageRank and the densest subgraph.
@@ -122,6 +124,7 @@ suites += {'command_analytics': {'script': true}}
 # Neural layers and classifiers.
 suites += {'gnn/layers': {'dependencies': cases, 'on_gpus': true}}
 suites += {'gnn/steps': {'dependencies': cases, 'kernels': true}}
+suites += {'gnn/reading': {'sources': 'files/scratch.c'}}
 suites += {'command_gnn_cora': {'script': true, 'slow': true}}
 suites += {'gnn/classifiers': {'dependencies': cases, 'on_gpus': true}}
 suites += {
@@ -148,10 +151,15 @@ suites += {
 suites += {'files/tables': {'sources': 'files/scratch.c'}}
 
 # What holds for problems of any shape.
-foreach name : ['graph_kernel', 'large_graphs', 'moments', 'operators']
+foreach name : ['classifiers', 'graph_kernel', 'large_graphs', 'moments', 'operators']
   suites += {
     'properties' / name: {'sources': 'properties/trial.c', 'dependencies': cases, 'on_gpus': true},
   }
+endforeach
+
+# Each wrong call gets its status, and a message that names the cause.
+foreach name : ['core', 'gnn', 'graph_kernel', 'large_graphs', 'moments']
+  suites += {'refusals' / name: {}}
 endforeach
 
 # The dialect and the project's structure.

@@ -72,7 +72,7 @@ static graph_set draw_set(trial *self, int count, int most_nodes) {
         set.first_node[place + 1] = set.first_node[place] + (int)graphs[place].node_count;
     }
     set.kernel.node = "delta(label, 0.5)";
-    set.kernel.edge = edge_kernels[draw_between(self, 0, 2)];
+    set.kernel.edge = edge_kernels[draw_between(self, 0, self->small ? 0 : 2)];
     set.kernel.stop = 1.0 / (1 + draw_size(self, 30));
     set.kernel.normalize = draw_between(self, 0, 1);
     return set;
@@ -147,9 +147,10 @@ static variable draw_hyperparameters(trial *self, graph_set *set, gvn_hyperparam
     return logarithms;
 }
 
-PROPERTY(gram_gradients, SETTINGS, .tolerance = 1e-4, .seeds = 6) {
-    int count = draw_between(self, 2, 5);
-    graph_set set = draw_set(self, count, 30);
+PROPERTY(gram_gradients, SETTINGS, .tolerance = 1e-4, .seeds = 12) {
+    int count = draw_between(self, 2, self->small ? 2 : 5);
+    graph_set set = draw_set(self, count, self->small ? 8 : 30);
+    set.kernel.lmin = draw_between(self, 0, 1);
     set.kernel.normalize = true; /* So that values, and their rounding errors, are of one size. */
     gvn_hyperparameters *list;
     variable logarithms = draw_hyperparameters(self, &set, &list);
@@ -205,10 +206,10 @@ PROPERTY(regression_and_components, SETTINGS, .tolerance = 1e-3, .seeds = 4) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(gram_matrices)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(gram_matrices),
+                                       cmocka_unit_test(gram_gradients)};
     /* Each of these would have the simulator compile more variants; a driver is slower still. */
     const struct CMUnitTest on_the_cpu[] = {cmocka_unit_test(nodal_matrices),
-                                            cmocka_unit_test(gram_gradients),
                                             cmocka_unit_test(regression_and_components)};
     return TEST_ON_DEVICES(tests, TEST_CPU | TEST_SIMULATOR) +
            TEST_ON_DEVICES(on_the_cpu, TEST_CPU);

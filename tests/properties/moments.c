@@ -21,7 +21,9 @@ PROPERTY(tensors, .tolerance = 1e-9, .least_memory = 2 << 20, .seeds = 16) {
     options.kind = (gvn_moment_kind)draw_between(self, GVN_MOMENT_RAW, GVN_MOMENT_CUMULANT);
     options.route = self->disguised ? (gvn_moment_route)(self->seed / 2 % 3) : GVN_ROUTE_AUTO;
     numbering variables = renumbered(self, draw_size(self, self->small ? 4 : 48 / options.order));
-    numbering samples = renumbered(self, draw_size(self, self->small ? 40 : 1500));
+    /* Over 2,048 samples are summed in pieces. */
+    int least = variables.count <= 2 ? 2048 : 0;
+    numbering samples = renumbered(self, least + draw_size(self, self->small ? 40 : 1500));
     gvn_array matrix = draw_samples(self, samples, variables);
     gvn_array tensor = {.type = GVN_FLOAT64, .rank = options.order};
     int size = 1;

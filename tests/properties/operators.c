@@ -103,6 +103,25 @@ PROPERTY(attention, SETTINGS, .seeds = 16) {
     gvn_plan_release(drawn.plan);
 }
 
+/* One row does not fit the limit, so its heads take turns. Dropout goes by the edges' order. */
+PROPERTY(hubs, .tolerance = 2e-5, .least_memory = 24 << 10, .seeds = 6) {
+    numbering sources = renumbered(self, 100), hub = in_order(self, 1);
+    gvn_array edges = draw_edges(self, in_order(self, 100), sources, hub);
+    const int heads = draw_between(self, 5, 7), features = 12 * heads;
+    gvn_array values = draw_matrix(self, sources, features, -1, 1);
+    gvn_array from = draw_matrix(self, sources, heads, -2, 2);
+    gvn_array to = draw_matrix(self, hub, heads, -2, 2);
+    gvn_array out = new_matrix(self, 1, features), normalizers = new_matrix(self, 1, heads);
+    gvn_attention_options options = GVN_ATTENTION_OPTIONS_INIT;
+    options.dropout = 0.3;
+    gvn_plan *plan;
+    gvn_error error;
+    ASSERT_OK(gvn_plan_create(self->context, &edges, sources.count, 1, NULL, &plan, &error));
+    ASSERT_OK(gvn_attend(plan, &options, &values, &from, &to, &out, &normalizers, NULL, &error));
+    note_rows(self, &out, hub);
+    gvn_plan_release(plan);
+}
+
 PROPERTY(custom_messages, SETTINGS, .seeds = 16) {
     static const char *const names[] = {"x_j", "y_i", "e"};
     static const char *const expressions[] = {"sigmoid(x_j + y_i) * e", "x_j * e - y_i / 3",
@@ -210,6 +229,7 @@ int main(void) {
         cmocka_unit_test(edge_operations),
         cmocka_unit_test(softmax_of_gathered_rows),
         cmocka_unit_test(attention),
+        cmocka_unit_test(hubs),
         cmocka_unit_test_setup(layers, test_hide_the_vendors_gemm),
     };
     /* Another device would compile a kernel for each form of message. */

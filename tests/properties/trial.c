@@ -195,7 +195,7 @@ static void check_seed(gvn_context *context, gvn_context *cpu, const property *c
         compare_with_differences(checked, &plain);
     gvn_context_options options = GVN_CONTEXT_OPTIONS_INIT;
     options.threads = 1 + seed % 3;
-    options.memory_limit = seed / 3 % 2 ? checked->least_memory : 0;
+    options.memory_limit = seed % 2 ? checked->least_memory : 0;
     gvn_error error;
     ASSERT_OK(gvn_context_configure(context, &options, &error));
     settings.context = context;
@@ -210,7 +210,7 @@ static void check_seed(gvn_context *context, gvn_context *cpu, const property *c
 void check_property(gvn_context *context, property checked) {
     const gvn_device_info device = test_device_info(context);
     const char *rounds = getenv("GRAVANE_TEST_ROUNDS");
-    int fewer = test_is_slow_device(context) ? 8 : strncmp(device.name, "cpu", 3) != 0 ? 2 : 1;
+    int fewer = test_is_slow_device(context) ? 4 : strncmp(device.name, "cpu", 3) != 0 ? 2 : 1;
     int count = (int)gvn_divide_up(checked.seeds, fewer), first = 0;
     for (const char *letter = device.name; *letter; letter++)
         first = (first * 31 + *letter) % 1000003;
