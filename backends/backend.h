@@ -35,7 +35,7 @@ typedef enum gvn_dialect {
     GVN_DIALECT_C,                /* Plain C, for the tests' lane simulator. */
 } gvn_dialect;
 
-/* A source with this line has no barrier or team operation, so any optimiser may have it. */
+/* A source with this line of kernels/common/no_barriers.cl is safe with any optimiser. */
 #define GVN_WITHOUT_BARRIERS "#define WITHOUT_BARRIERS\n"
 
 /* Every GPU can launch a group of this size, however many registers its kernel takes. */
@@ -127,8 +127,8 @@ typedef struct gvn_gemm {
  * Callers go through backends/device.h, which has checked every argument, and never use one `state`
  * from two threads at once. Copies, launches and GEMM may return before they are done.
  *
- * A back end whose work is done when its calls return leaves `record`, `wait`, `timer` and `sync`
- * NULL. So it may `stream`, `wrap` and `gemm`, and the CPU does the three entries for kernels.
+ * A back end whose work is done when its calls return leaves `record`, `wait` and `sync` NULL. So
+ * it may `stream`, `wrap`, `unload` and `gemm`, and the CPU does all the entries for kernels.
  */
 typedef struct gvn_backend {
     const char *name;
@@ -156,20 +156,20 @@ typedef struct gvn_backend {
     gvn_status (*copy)(void *state, gvn_queue queue, gvn_address target, gvn_address source,
                        size_t bytes, gvn_error *error);
 
-    /* Programs and kernels last until `close`. `cached` is set if the disk cache had it. */
+    /* `cached` is set if the disk cache had it. */
     gvn_status (*build)(void *state, const char *source, void **program, bool *cached,
                         gvn_error *error);
+    /* Frees a program and its kernels, none of which is running. Each is freed before `close`. */
+    void (*unload)(void *state, void *program);
     gvn_status (*kernel)(void *state, void *program, const char *name, void **kernel,
                          gvn_error *error);
     gvn_status (*launch)(void *state, void *kernel, const gvn_launch *launch, gvn_error *error);
-    /* GVN_ERROR_UNSUPPORTED says that the vendor's library is missing, and nothing was done. */
+    /* GVN_ERROR_UNSUPPORTED says that the vendor's library cannot serve, and nothing was done. */
     gvn_status (*gemm)(void *state, const gvn_gemm *gemm, int threads, gvn_error *error);
 
     gvn_status (*record)(void *state, gvn_queue queue, int event, gvn_error *error);
     /* An event that was never recorded has happened. */
     gvn_status (*wait)(void *state, gvn_queue queue, int event, gvn_error *error);
-    /* The time between two events that have happened. */
-    gvn_status (*timer)(void *state, int start, int end, double *seconds, gvn_error *error);
     /* Waits for both queues. */
     gvn_status (*sync)(void *state, gvn_error *error);
 } gvn_backend;

@@ -176,15 +176,6 @@ gvn_status gvn_device_wait(gvn_device *device, gvn_queue queue, int event, gvn_e
     return backend->wait ? backend->wait(device->state, queue, event, error) : GVN_OK;
 }
 
-gvn_status gvn_device_timer(gvn_device *device, int start, int end, double *seconds,
-                            gvn_error *error) {
-    if (!device->backend->timer)
-        return GVN_FAIL(error, GVN_ERROR_UNSUPPORTED, "%s has no clock of its own",
-                        device->capabilities.info.name);
-    GVN_TRY(gvn_device_wait(device, GVN_QUEUE_HOST, end, error));
-    return device->backend->timer(device->state, start, end, seconds, error);
-}
-
 gvn_status gvn_device_sync(gvn_device *device, gvn_error *error) {
     GVN_TRY(gvn_device_check(device, error));
     return device->backend->sync ? device->backend->sync(device->state, error) : GVN_OK;

@@ -142,17 +142,13 @@ gvn_status gvn_device_launch(gvn_device *device, const gvn_kernel *kernel, const
 /* The vendor's GEMM, or GVN_ERROR_UNSUPPORTED. Systems call src/linalg, which always has one. */
 gvn_status gvn_device_gemm(gvn_device *device, const gvn_gemm *gemm, gvn_error *error);
 
-/* Order and time */
+/* Order */
 
 /* Makes `event` stand for all that `queue` has been given so far. */
 gvn_status gvn_device_record(gvn_device *device, gvn_queue queue, int event, gvn_error *error);
 
 /* Holds back the later work of `queue`, or with GVN_QUEUE_HOST this thread, until `event`. */
 gvn_status gvn_device_wait(gvn_device *device, gvn_queue queue, int event, gvn_error *error);
-
-/* Waits for `end`, and gives the device's time since `start`; unsupported if it has no clock. */
-gvn_status gvn_device_timer(gvn_device *device, int start, int end, double *seconds,
-                            gvn_error *error);
 
 /* Waits for both queues. */
 gvn_status gvn_device_sync(gvn_device *device, gvn_error *error);

@@ -66,12 +66,15 @@ gvn_status gvn_library_open(const char *const *files, const gvn_symbol *symbols,
 
 gvn_status gvn_once_run(gvn_once *once, gvn_status (*load)(void *data, gvn_error *error),
                         void *data, gvn_error *error) {
-    pthread_mutex_lock(&once->lock);
+    /* Later calls take no lock, which a fork could leave held in the child. */
     if (!once->process) {
-        once->outcome.status = load(data, &once->outcome);
-        once->process = getpid();
+        pthread_mutex_lock(&once->lock);
+        if (!once->process) {
+            once->outcome.status = load(data, &once->outcome);
+            once->process = getpid();
+        }
+        pthread_mutex_unlock(&once->lock);
     }
-    pthread_mutex_unlock(&once->lock);
     if (once->outcome.status != GVN_OK && error)
         *error = once->outcome;
     return once->outcome.status;

@@ -19,7 +19,7 @@ gvn_status gvn_library_open(const char *const *files, const gvn_symbol *symbols,
 /* Loading that happens once in a process, and remembers how it went. */
 typedef struct gvn_once {
     pthread_mutex_t lock;
-    pid_t process; /* 0 until it has run. */
+    _Atomic pid_t process; /* 0 until it has run. */
     gvn_error outcome;
 } gvn_once;
 

@@ -11,6 +11,7 @@
 struct gvn_kernel {
     struct gvn_kernel *next;
     void *handle;
+    bool unoptimised;
     char name[];
 };
 
@@ -74,6 +75,7 @@ static gvn_status find_kernel(gvn_device *device, const char *source, const char
         return GVN_OUT_OF_MEMORY(error);
     memcpy(kernel->name, name, name_bytes);
     kernel->handle = handle;
+    kernel->unoptimised = device->capabilities.unoptimised && !strstr(source, GVN_WITHOUT_BARRIERS);
     kernel->next = program->kernels;
     *found = program->kernels = kernel;
     return GVN_OK;
@@ -109,7 +111,7 @@ gvn_status gvn_device_launch(gvn_device *device, const gvn_kernel *kernel, const
                              gvn_error *error) {
     if (device->capabilities.dialect == GVN_DIALECT_OPENCL_EMULATED)
         device->tally.fallbacks |= GVN_FALLBACK_EMULATED_TEAMS;
-    if (device->capabilities.unoptimised)
+    if (kernel->unoptimised)
         device->tally.fallbacks |= GVN_FALLBACK_NO_OPTIMISER;
     gvn_status status = check_launch(&device->capabilities, launch, error);
     if (status == GVN_OK && launch->groups > 0)
@@ -129,6 +131,8 @@ void gvn_programs_release(gvn_device *device) {
             program->kernels = kernel->next;
             gvn_free(kernel);
         }
+        if (device->backend->unload)
+            device->backend->unload(device->state, program->handle);
         gvn_free(program);
     }
 }

@@ -25,7 +25,7 @@ suites += {'scaling/sharing': {}}
 suites += {'scaling/locality': {'args': files('scaling/two_nodes.xml'), 'native': true}}
 suites += {'scaling/detector': {'on_gpus': true}}
 if with_opencl
-  suites += {'backends/opencl': {}}
+  suites += {'backends/opencl': {'sources': 'dialect/trial.c'}}
 endif
 if with_cuda and host_machine.system() == 'linux'
   subdir('cuda')

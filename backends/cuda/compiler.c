@@ -28,6 +28,16 @@ static gvn_status check(const gvn_nvrtc *nvrtc, unsigned result, gvn_error *erro
                     nvrtc->nvrtcGetErrorString(result));
 }
 
+/*
+ * NVRTC opens this at its first compilation, and may not look beside itself. Loaded already, it is
+ * found. If it is nowhere, NVRTC says so.
+ */
+static void load_builtins(int major, int minor) {
+    char file[64];
+    snprintf(file, sizeof file, "libnvrtc-builtins.so.%d.%d", major, minor);
+    gvn_library_open((const char *const[]){file, NULL}, NULL, 0, NULL);
+}
+
 static gvn_status load(void *data, gvn_error *error) {
     gvn_nvrtc *nvrtc = data;
     const char *const files[] = {nvrtc->file, NULL};
@@ -38,6 +48,7 @@ static gvn_status load(void *data, gvn_error *error) {
     int major, minor;
     GVN_TRY(check(nvrtc, nvrtc->nvrtcVersion(&major, &minor), error));
     nvrtc->version = major * 1000 + minor * 10;
+    load_builtins(major, minor);
     GVN_TRY(check(nvrtc, nvrtc->nvrtcGetNumSupportedArchs(&nvrtc->architecture_count), error));
     nvrtc->architectures = gvn_allocate((size_t)nvrtc->architecture_count, sizeof(int));
     if (!nvrtc->architectures)

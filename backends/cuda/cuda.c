@@ -6,8 +6,6 @@
 
 static void release_objects(gvn_cuda_state *state) {
     gvn_cuda_release_cublas(state);
-    for (size_t i = 0; i < state->module_count; i++)
-        gvn_cu.cuModuleUnload(state->modules[i]);
     for (int event = 0; event < GVN_EVENTS; event++)
         if (state->events[event])
             gvn_cu.cuEventDestroy(state->events[event]);
@@ -25,7 +23,6 @@ static void cuda_close(void *opaque) {
     }
     if (state->context)
         gvn_cu.cuDevicePrimaryCtxRelease(state->card.device);
-    gvn_free(state->modules);
     gvn_free(state);
 }
 
@@ -44,6 +41,17 @@ static gvn_status cuda_stream(void *opaque, void *stream, gvn_error *error) {
     return GVN_OK;
 }
 
+/* A replay would use scratch that the pool has since handed to another call. */
+gvn_status gvn_cuda_check_capture(const gvn_cuda_state *state, gvn_error *error) {
+    gvn_cuda_stream stream = state->queues[GVN_QUEUE_COMPUTE];
+    unsigned capture = GVN_CU_STREAM_CAPTURE_STATUS_NONE;
+    if (stream != state->own_queue)
+        GVN_TRY(GVN_CUDA_IN(state, error, cuStreamIsCapturing, stream, &capture));
+    if (capture != GVN_CU_STREAM_CAPTURE_STATUS_NONE)
+        return GVN_FAIL(error, GVN_ERROR_ARGUMENT, "a call cannot be captured into a CUDA graph");
+    return GVN_OK;
+}
+
 static gvn_status make_objects(gvn_cuda_state *state, gvn_capabilities *capabilities,
                                gvn_error *error) {
     /* It takes turns with the default stream, where a caller who names no stream is working. */
@@ -51,7 +59,7 @@ static gvn_status make_objects(gvn_cuda_state *state, gvn_capabilities *capabili
     GVN_TRY(GVN_CUDA(error, cuStreamCreate, &state->queues[GVN_QUEUE_COPY],
                      GVN_CU_STREAM_NON_BLOCKING));
     for (int event = 0; event < GVN_EVENTS; event++)
-        GVN_TRY(GVN_CUDA(error, cuEventCreate, &state->events[event], 0));
+        GVN_TRY(GVN_CUDA(error, cuEventCreate, &state->events[event], GVN_CU_EVENT_DISABLE_TIMING));
     size_t unused, total;
     GVN_TRY(GVN_CUDA(error, cuMemGetInfo, &unused, &total));
     /* The rest is for modules and cuBLAS; and for the host, if it shares the memory. */
@@ -102,6 +110,15 @@ static bool ask_about(const gvn_cuda_state *state, gvn_cuda_pointer pointer, uns
     return GVN_CUDA_IN(state, NULL, cuPointerGetAttribute, answer, attribute, pointer) == GVN_OK;
 }
 
+/* Managed memory is open to every context, and memory that is mapped or from a pool names none. */
+static bool is_of_another_context(const gvn_cuda_state *state, gvn_cuda_pointer pointer) {
+    gvn_cuda_context owner = NULL;
+    unsigned managed = 0;
+    ask_about(state, pointer, GVN_CU_POINTER_ATTRIBUTE_CONTEXT, &owner);
+    ask_about(state, pointer, GVN_CU_POINTER_ATTRIBUTE_IS_MANAGED, &managed);
+    return owner && owner != state->context && !managed;
+}
+
 /* A kernel that strays spoils the primary context for every library in the process. */
 static gvn_status cuda_wrap(void *opaque, gvn_memory *memory, gvn_error *error) {
     gvn_cuda_state *state = opaque;
@@ -110,6 +127,10 @@ static gvn_status cuda_wrap(void *opaque, gvn_memory *memory, gvn_error *error) 
     if (!ask_about(state, pointer, GVN_CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, &ordinal) ||
         ordinal != state->card.device)
         return GVN_FAIL(error, GVN_ERROR_ARGUMENT, "the pointer is not to memory of cuda:%d",
+                        state->card.device);
+    if (is_of_another_context(state, pointer))
+        return GVN_FAIL(error, GVN_ERROR_ARGUMENT,
+                        "the pointer does not belong to the primary context of cuda:%d",
                         state->card.device);
     size_t bytes = 0;
     if (ask_about(state, pointer, GVN_CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, &first) &&
@@ -161,19 +182,11 @@ static gvn_status cuda_wait(void *opaque, gvn_queue queue, int event, gvn_error 
                        0);
 }
 
-static gvn_status cuda_timer(void *opaque, int start, int end, double *seconds, gvn_error *error) {
-    gvn_cuda_state *state = opaque;
-    float milliseconds = 0;
-    GVN_TRY(GVN_CUDA_IN(state, error, cuEventElapsedTime, &milliseconds, state->events[start],
-                        state->events[end]));
-    *seconds = milliseconds * 1e-3;
-    return GVN_OK;
-}
-
+/* Either queue may be using host memory, so a failure of one does not excuse the other. */
 static gvn_status cuda_sync(void *opaque, gvn_error *error) {
     gvn_cuda_state *state = opaque;
-    GVN_TRY(GVN_CUDA_IN(state, error, cuStreamSynchronize, state->queues[GVN_QUEUE_COMPUTE]));
-    return GVN_CUDA_IN(state, error, cuStreamSynchronize, state->queues[GVN_QUEUE_COPY]);
+    gvn_status copy = GVN_CUDA_IN(state, error, cuStreamSynchronize, state->queues[GVN_QUEUE_COPY]);
+    return GVN_CUDA_IN(state, error, cuStreamSynchronize, state->queues[GVN_QUEUE_COMPUTE]) ?: copy;
 }
 
 const gvn_backend gvn_cuda_backend = {
@@ -190,11 +203,11 @@ const gvn_backend gvn_cuda_backend = {
     .read = cuda_read,
     .copy = cuda_copy,
     .build = gvn_cuda_build,
+    .unload = gvn_cuda_unload,
     .kernel = gvn_cuda_kernel,
     .launch = gvn_cuda_launch,
     .gemm = gvn_cuda_gemm,
     .record = cuda_record,
     .wait = cuda_wait,
-    .timer = cuda_timer,
     .sync = cuda_sync,
 };

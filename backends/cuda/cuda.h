@@ -31,8 +31,6 @@ typedef struct gvn_cuda_state {
     gvn_cuda_stream queues[2]; /* By gvn_queue. */
     gvn_cuda_stream own_queue; /* The compute queue when the caller gives none. */
     gvn_cuda_event events[GVN_EVENTS];
-    gvn_cuda_module *modules;
-    size_t module_count, module_capacity;
     const struct gvn_cublas *cublas;
     gvn_cublas_handle cublas_handle;
 } gvn_cuda_state;
@@ -51,6 +49,9 @@ gvn_status gvn_cuda_leave(gvn_status status);
 /* Likewise, with the context current. */
 #define GVN_CUDA_IN(state, error, ...)                                                             \
     (gvn_cuda_enter(state, error) ?: gvn_cuda_leave(GVN_CUDA(error, __VA_ARGS__)))
+
+/* Fails while the compute queue is being captured into a CUDA graph. */
+gvn_status gvn_cuda_check_capture(const gvn_cuda_state *state, gvn_error *error);
 
 static inline gvn_cuda_pointer gvn_cuda_address(gvn_address address) {
     return (uintptr_t)address.memory->handle + address.offset;
@@ -76,6 +77,7 @@ gvn_status gvn_cuda_compile(const gvn_cuda_compiler *compiler, const char *sourc
 
 gvn_status gvn_cuda_build(void *state, const char *source, void **program, bool *cached,
                           gvn_error *error);
+void gvn_cuda_unload(void *state, void *program);
 gvn_status gvn_cuda_kernel(void *state, void *program, const char *name, void **kernel,
                            gvn_error *error);
 gvn_status gvn_cuda_launch(void *state, void *kernel, const gvn_launch *launch, gvn_error *error);

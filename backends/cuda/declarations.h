@@ -23,6 +23,10 @@ typedef struct cublasContext *gvn_cublas_handle;
 #define GVN_CUDA_CONSTANTS(X) \
     X(CUDA_SUCCESS, 0) \
     X(CUDA_ERROR_OUT_OF_MEMORY, 2) \
+    X(CUDA_ERROR_ILLEGAL_ADDRESS, 700) \
+    X(CUDA_ERROR_LAUNCH_TIMEOUT, 702) \
+    X(CUDA_ERROR_HARDWARE_STACK_ERROR, 714) \
+    X(CUDA_ERROR_LAUNCH_FAILED, 719) \
     X(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK, 8) \
     X(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 16) \
     X(CU_DEVICE_ATTRIBUTE_INTEGRATED, 18) \
@@ -31,9 +35,13 @@ typedef struct cublasContext *gvn_cublas_handle;
     X(CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID, 50) \
     X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75) \
     X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76) \
+    X(CU_EVENT_DISABLE_TIMING, 2) \
+    X(CU_POINTER_ATTRIBUTE_CONTEXT, 1) \
+    X(CU_POINTER_ATTRIBUTE_IS_MANAGED, 8) \
     X(CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, 9) \
     X(CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, 11) \
     X(CU_POINTER_ATTRIBUTE_RANGE_SIZE, 12) \
+    X(CU_STREAM_CAPTURE_STATUS_NONE, 0) \
     X(CU_STREAM_DEFAULT, 0) \
     X(CU_STREAM_NON_BLOCKING, 1) \
     X(CU_STREAM_PER_THREAD, 2) \
@@ -42,6 +50,7 @@ typedef struct cublasContext *gvn_cublas_handle;
     X(NVRTC_SUCCESS, 0) \
     X(CUBLAS_STATUS_SUCCESS, 0) \
     X(CUBLAS_STATUS_ALLOC_FAILED, 3) \
+    X(CUBLAS_STATUS_NOT_SUPPORTED, 15) \
     X(CUBLAS_OP_N, 0) \
     X(CUBLAS_OP_T, 1) \
     X(CUBLAS_DEFAULT_MATH, 0)
@@ -78,14 +87,13 @@ typedef struct cublasContext *gvn_cublas_handle;
     X(unsigned, cuStreamCreate, , (gvn_cuda_stream *, unsigned)) \
     X(unsigned, cuStreamDestroy, _v2, (gvn_cuda_stream)) \
     X(unsigned, cuStreamGetCtx, , (gvn_cuda_stream, gvn_cuda_context *)) \
+    X(unsigned, cuStreamIsCapturing, , (gvn_cuda_stream, unsigned *)) \
     X(unsigned, cuStreamSynchronize, , (gvn_cuda_stream)) \
     X(unsigned, cuStreamWaitEvent, , (gvn_cuda_stream, gvn_cuda_event, unsigned)) \
     X(unsigned, cuEventCreate, , (gvn_cuda_event *, unsigned)) \
     X(unsigned, cuEventDestroy, _v2, (gvn_cuda_event)) \
     X(unsigned, cuEventRecord, , (gvn_cuda_event, gvn_cuda_stream)) \
-    X(unsigned, cuEventSynchronize, , (gvn_cuda_event)) \
-    /* Early drivers of CUDA 12 lack the _v2 that the toolkit now names; later ones have both. */ \
-    X(unsigned, cuEventElapsedTime, , (float *, gvn_cuda_event, gvn_cuda_event))
+    X(unsigned, cuEventSynchronize, , (gvn_cuda_event))
 
 #define GVN_NVRTC_FUNCTIONS(X) \
     X(unsigned, nvrtcVersion, , (int *, int *)) \

@@ -11,6 +11,13 @@ struct gvn_cuda_functions gvn_cu;
 
 static int card_count, driver_version;
 
+/* After a kernel of any library has faulted or timed out, every call fails with the same result. */
+static bool is_lasting(unsigned result) {
+    return result == GVN_CUDA_ERROR_ILLEGAL_ADDRESS || result == GVN_CUDA_ERROR_LAUNCH_TIMEOUT ||
+           (result >= GVN_CUDA_ERROR_HARDWARE_STACK_ERROR &&
+            result <= GVN_CUDA_ERROR_LAUNCH_FAILED);
+}
+
 gvn_status gvn_cuda_check(unsigned result, const char *call, gvn_error *error) {
     if (result == GVN_CUDA_SUCCESS)
         return GVN_OK;
@@ -18,8 +25,9 @@ gvn_status gvn_cuda_check(unsigned result, const char *call, gvn_error *error) {
     gvn_cu.cuGetErrorString(result, &meaning);
     gvn_status status =
         result == GVN_CUDA_ERROR_OUT_OF_MEMORY ? GVN_ERROR_MEMORY : GVN_ERROR_DEVICE;
-    return GVN_FAIL(error, status, "%s failed with CUDA error %u: %s", call, result,
-                    meaning ? meaning : "unknown");
+    return GVN_FAIL(error, status, "%s failed with CUDA error %u: %s%s", call, result,
+                    meaning ? meaning : "unknown",
+                    is_lasting(result) ? "; the process must start anew to use this card" : "");
 }
 
 gvn_status gvn_cuda_enter(const gvn_cuda_state *state, gvn_error *error) {

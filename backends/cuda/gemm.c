@@ -30,6 +30,8 @@ static gvn_status check(unsigned result, const char *call, gvn_error *error) {
         return GVN_OK;
     if (result == GVN_CUBLAS_STATUS_ALLOC_FAILED)
         return GVN_FAIL(error, GVN_ERROR_MEMORY, "%s ran out of memory", call);
+    if (result == GVN_CUBLAS_STATUS_NOT_SUPPORTED)
+        return GVN_FAIL(error, GVN_ERROR_UNSUPPORTED, "%s does not take this shape", call);
     return GVN_FAIL(error, GVN_ERROR_DEVICE, "%s failed with cuBLAS status %u", call, result);
 }
 
@@ -79,6 +81,7 @@ static gvn_status multiply(gvn_cuda_state *state, const gvn_gemm *gemm, gvn_erro
 }
 
 gvn_status gvn_cuda_gemm(void *state, const gvn_gemm *gemm, int threads, gvn_error *error) {
+    GVN_TRY(gvn_cuda_check_capture(state, error));
     GVN_TRY(gvn_cuda_enter(state, error));
     return gvn_cuda_leave(multiply(state, gemm, error));
 }

@@ -31,9 +31,6 @@ static gvn_status load_compiled(const gvn_cuda_state *state, gvn_cache_key key,
 gvn_status gvn_cuda_build(void *opaque, const char *source, void **program, bool *cached,
                           gvn_error *error) {
     gvn_cuda_state *state = opaque;
-    if (!gvn_reserve(&state->modules, &state->module_capacity, state->module_count + 1,
-                     sizeof(gvn_cuda_module)))
-        return GVN_OUT_OF_MEMORY(error);
     char compiler[128];
     snprintf(compiler, sizeof compiler, "CUDA %d\nNVRTC %d\n%s", state->card.driver_version,
              state->compiler.version, state->compiler.target);
@@ -42,8 +39,12 @@ gvn_status gvn_cuda_build(void *opaque, const char *source, void **program, bool
     *cached = load_cached(state, key, &module);
     if (!*cached)
         GVN_TRY(load_compiled(state, key, &module, error));
-    *program = state->modules[state->module_count++] = module;
+    *program = module;
     return GVN_OK;
+}
+
+void gvn_cuda_unload(void *state, void *program) {
+    (void)GVN_CUDA_IN(state, NULL, cuModuleUnload, program);
 }
 
 gvn_status gvn_cuda_kernel(void *state, void *program, const char *name, void **kernel,
@@ -57,6 +58,7 @@ gvn_status gvn_cuda_kernel(void *state, void *program, const char *name, void **
 /* Parameters go as one block with its size, so that a mismatch with the kernel's can be seen. */
 gvn_status gvn_cuda_launch(void *opaque, void *kernel, const gvn_launch *launch, gvn_error *error) {
     gvn_cuda_state *state = opaque;
+    GVN_TRY(gvn_cuda_check_capture(state, error));
     uint64_t block[(size_t)2 * GVN_MAX_ADDRESSES + GVN_MAX_ARGUMENT_BYTES / sizeof(uint64_t)];
     size_t words = 0;
     for (int i = 0; i < launch->address_count; i++) {

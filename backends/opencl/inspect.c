@@ -63,11 +63,16 @@ static int version_in(name version) {
 
 static bool is_usable(const gvn_opencl_device *device) {
     cl_bool available = CL_FALSE, compiler = CL_FALSE, little_endian = CL_FALSE;
+    cl_ulong local = 0;
+    ASK(device, CL_DEVICE_LOCAL_MEM_SIZE, local);
     ASK(device, CL_DEVICE_AVAILABLE, available);
     ASK(device, CL_DEVICE_COMPILER_AVAILABLE, compiler);
     ASK(device, CL_DEVICE_ENDIAN_LITTLE, little_endian);
+    /* An embedded profile promises neither 64-bit integers nor 32 KiB of local memory. */
+    const bool full = strcmp(device_name(device, CL_DEVICE_PROFILE).text, "FULL_PROFILE") == 0;
     return available && compiler && little_endian &&
-           version_in(device_name(device, CL_DEVICE_VERSION)) >= 12;
+           (full || (has_extension(device, "cles_khr_int64") && local >= 32 << 10)) &&
+           version_in(device_name(device, CL_DEVICE_OPENCL_C_VERSION)) >= 12;
 }
 
 static gvn_device_kind kind_of(const gvn_opencl_device *device) {
@@ -116,6 +121,8 @@ static void describe(gvn_opencl_device *device, int index) {
         info->kind == GVN_DEVICE_DISCRETE_GPU ? info->memory / 4 * 3 : info->memory / 2;
     capabilities->largest_allocation = (size_t)GVN_MIN(largest, SIZE_MAX);
     capabilities->local_memory = (size_t)local;
+    /* No question gives this. AMD's driver refuses 2^32, whatever the size of its addresses. */
+    device->most_lanes = INT32_MAX;
 }
 
 /* The width of the device's subgroups, if kernels can rely on one; else 0. */
@@ -197,6 +204,8 @@ static void choose_compiler(gvn_opencl_device *device) {
     device->capabilities.unoptimised = never || !can_optimise_barriers(device);
     write_options(device->build_options, khronos_subgroups, device->capabilities.unoptimised);
     write_options(device->barrier_free_options, khronos_subgroups, never);
+    /* PoCL has a cache of its own, and to give a binary it compiles every kernel a second time. */
+    device->skips_cache = is_pocl(device);
     const gvn_device_info *info = &device->capabilities.info;
     snprintf(device->compiler, sizeof device->compiler, "%s\n%s\n%s\n%s\n%s", info->model,
              info->driver, platform_name(device, CL_PLATFORM_VERSION).text,

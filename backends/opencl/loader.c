@@ -22,7 +22,9 @@ gvn_status gvn_opencl_check(cl_int result, const char *call, gvn_error *error) {
         return GVN_OK;
     if (result == CL_MEM_OBJECT_ALLOCATION_FAILURE || result == CL_OUT_OF_HOST_MEMORY)
         return GVN_FAIL(error, GVN_ERROR_MEMORY, "%s ran out of memory", call);
-    return GVN_FAIL(error, GVN_ERROR_DEVICE, "%s failed with OpenCL error %d", call, (int)result);
+    /* NVIDIA's driver also reports an earlier kernel's fault or timeout so. */
+    return GVN_FAIL(error, GVN_ERROR_DEVICE, "%s failed with OpenCL error %d%s", call, (int)result,
+                    result == CL_OUT_OF_RESOURCES ? ": out of resources, or a kernel failed" : "");
 }
 
 /* The lock keeps one thread from saving the handlers that another is about to take out. */
@@ -99,6 +101,6 @@ gvn_status gvn_opencl_enumerate(int *count, gvn_error *error) {
     return gvn_check_process(once.process, error);
 }
 
-const gvn_opencl_device *gvn_opencl_device_at(int index) {
+gvn_opencl_device *gvn_opencl_device_at(int index) {
     return &devices[index];
 }

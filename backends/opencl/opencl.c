@@ -11,7 +11,6 @@ static gvn_status opencl_describe(int index, gvn_capabilities *capabilities, gvn
 
 static void opencl_close(void *opaque) {
     gvn_opencl_state *state = opaque;
-    gvn_opencl_release_programs(state);
     for (int event = 0; event < GVN_EVENTS; event++)
         if (state->events[event])
             gvn_cl.clReleaseEvent(state->events[event]);
@@ -59,9 +58,11 @@ static gvn_status opencl_stream(void *opaque, void *stream, gvn_error *error) {
 
 static gvn_status make_context(gvn_opencl_state *state, cl_command_queue stream, gvn_error *error) {
     const gvn_opencl_device *device = state->device;
-    if (stream) {
-        cl_context context;
+    cl_context context = device->lasting_context;
+    state->own_context = !stream;
+    if (stream)
         GVN_TRY(inspect_queue(device, stream, &context, error));
+    if (context) {
         GVN_OPENCL_TRY(clRetainContext, context);
         state->context = context;
         return GVN_OK;
@@ -75,8 +76,7 @@ static gvn_status make_context(gvn_opencl_state *state, cl_command_queue stream,
 
 static gvn_status make_queue(gvn_opencl_state *state, cl_command_queue *queue, gvn_error *error) {
     cl_int result;
-    *queue = gvn_cl.clCreateCommandQueue(state->context, state->device->id,
-                                         CL_QUEUE_PROFILING_ENABLE, &result);
+    *queue = gvn_cl.clCreateCommandQueue(state->context, state->device->id, 0, &result);
     return gvn_opencl_check(result, "clCreateCommandQueue", error);
 }
 
@@ -196,24 +196,6 @@ static gvn_status opencl_wait(void *opaque, gvn_queue queue, int event, gvn_erro
     return GVN_OK;
 }
 
-static gvn_status time_of(cl_event event, cl_ulong *nanoseconds, gvn_error *error) {
-    cl_int result = gvn_cl.clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END,
-                                                   sizeof *nanoseconds, nanoseconds, NULL);
-    if (result == CL_PROFILING_INFO_NOT_AVAILABLE)
-        return GVN_FAIL(error, GVN_ERROR_UNSUPPORTED, "the queue was made without profiling");
-    return gvn_opencl_check(result, "clGetEventProfilingInfo", error);
-}
-
-static gvn_status opencl_timer(void *opaque, int start, int end, double *seconds,
-                               gvn_error *error) {
-    gvn_opencl_state *state = opaque;
-    cl_ulong from, to;
-    GVN_TRY(time_of(state->events[start], &from, error));
-    GVN_TRY(time_of(state->events[end], &to, error));
-    *seconds = (double)(int64_t)(to - from) * 1e-9;
-    return GVN_OK;
-}
-
 static gvn_status opencl_sync(void *opaque, gvn_error *error) {
     gvn_opencl_state *state = opaque;
     cl_int compute = gvn_cl.clFinish(state->queues[GVN_QUEUE_COMPUTE]);
@@ -235,11 +217,11 @@ const gvn_backend gvn_opencl_backend = {
     .read = opencl_read,
     .copy = opencl_copy,
     .build = gvn_opencl_build,
+    .unload = gvn_opencl_unload,
     .kernel = gvn_opencl_kernel,
     .launch = gvn_opencl_launch,
     .gemm = gvn_opencl_gemm,
     .record = opencl_record,
     .wait = opencl_wait,
-    .timer = opencl_timer,
     .sync = opencl_sync,
 };

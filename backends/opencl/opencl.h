@@ -19,7 +19,7 @@
     X(clEnqueueBarrierWithWaitList) X(clEnqueueCopyBuffer) X(clEnqueueMapBuffer) \
     X(clEnqueueMarkerWithWaitList) X(clEnqueueNDRangeKernel) X(clEnqueueReadBuffer) \
     X(clEnqueueUnmapMemObject) X(clEnqueueWriteBuffer) X(clFinish) X(clFlush) \
-    X(clGetCommandQueueInfo) X(clGetDeviceIDs) X(clGetDeviceInfo) X(clGetEventProfilingInfo) \
+    X(clGetCommandQueueInfo) X(clGetDeviceIDs) X(clGetDeviceInfo) \
     X(clGetMemObjectInfo) X(clGetPlatformIDs) X(clGetPlatformInfo) X(clGetProgramBuildInfo) \
     X(clGetProgramInfo) X(clReleaseCommandQueue) X(clReleaseContext) X(clReleaseEvent) \
     X(clReleaseKernel) X(clReleaseMemObject) X(clReleaseProgram) X(clRetainCommandQueue) \
@@ -40,15 +40,18 @@ typedef struct gvn_opencl_device {
     char build_options[64];
     char barrier_free_options[64]; /* For a source with GVN_WITHOUT_BARRIERS. */
     char compiler[640];            /* Its part of a cache key. */
+    bool skips_cache;
+    uint32_t most_lanes;                 /* In one launch. */
+    _Atomic(cl_context) lasting_context; /* One that CLBlast holds on to, or NULL. */
 } gvn_opencl_device;
 
 typedef struct gvn_opencl_state {
-    const gvn_opencl_device *device;
+    gvn_opencl_device *device;
     cl_context context;
+    bool own_context;           /* Not the caller's. */
     cl_command_queue queues[2]; /* By gvn_queue. Each holds a reference. */
     cl_command_queue own_queue; /* The compute queue when the caller gives none. */
     cl_event events[GVN_EVENTS];
-    struct gvn_opencl_object *objects; /* Programs and kernels. */
 } gvn_opencl_state;
 
 /* Turns the result of the function `call` into a status. */
@@ -63,17 +66,17 @@ void gvn_opencl_save_signals(void);
 void gvn_opencl_restore_signals(void);
 
 gvn_status gvn_opencl_enumerate(int *count, gvn_error *error);
-const gvn_opencl_device *gvn_opencl_device_at(int index);
+gvn_opencl_device *gvn_opencl_device_at(int index);
 
 /* Fills in a device from its `platform` and `id`. False if it cannot run Gravane's kernels. */
 bool gvn_opencl_inspect(gvn_opencl_device *device, int index);
 
 gvn_status gvn_opencl_build(void *state, const char *source, void **program, bool *cached,
                             gvn_error *error);
+void gvn_opencl_unload(void *state, void *program);
 gvn_status gvn_opencl_kernel(void *state, void *program, const char *name, void **kernel,
                              gvn_error *error);
 gvn_status gvn_opencl_launch(void *state, void *kernel, const gvn_launch *launch, gvn_error *error);
-void gvn_opencl_release_programs(gvn_opencl_state *state);
 
 gvn_status gvn_opencl_gemm(void *state, const gvn_gemm *gemm, int threads, gvn_error *error);
 

@@ -7,32 +7,20 @@
 
 #include <string.h>
 
-/* One of the two is set. */
-typedef struct gvn_opencl_object {
-    struct gvn_opencl_object *next;
+typedef struct built {
     cl_program program;
-    cl_kernel kernel;
-} object;
+    cl_kernel *kernels;
+    size_t kernel_count, kernel_capacity;
+} built;
 
-static object *new_object(gvn_opencl_state *state) {
-    object *made = gvn_allocate(1, sizeof *made);
-    if (made) {
-        made->next = state->objects;
-        state->objects = made;
-    }
-    return made;
-}
-
-void gvn_opencl_release_programs(gvn_opencl_state *state) {
-    while (state->objects) {
-        object *first = state->objects;
-        state->objects = first->next;
-        if (first->kernel)
-            gvn_cl.clReleaseKernel(first->kernel);
-        if (first->program)
-            gvn_cl.clReleaseProgram(first->program);
-        gvn_free(first);
-    }
+void gvn_opencl_unload(void *state, void *program) {
+    built *self = program;
+    for (size_t i = 0; i < self->kernel_count; i++)
+        gvn_cl.clReleaseKernel(self->kernels[i]);
+    if (self->program)
+        gvn_cl.clReleaseProgram(self->program);
+    gvn_free(self->kernels);
+    gvn_free(self);
 }
 
 static cl_int build(const gvn_opencl_device *device, cl_program program, const char *source) {
@@ -41,8 +29,7 @@ static cl_int build(const gvn_opencl_device *device, cl_program program, const c
     return gvn_cl.clBuildProgram(program, 1, &device->id, options, NULL, NULL);
 }
 
-static cl_program load_cached(const gvn_opencl_state *state, gvn_cache_key key,
-                              const char *source) {
+static cl_program load_cached(const gvn_opencl_state *state, gvn_cache_key key) {
     size_t bytes;
     unsigned char *binary = gvn_cache_load(key, &bytes);
     if (!binary)
@@ -51,7 +38,7 @@ static cl_program load_cached(const gvn_opencl_state *state, gvn_cache_key key,
     cl_program program = gvn_cl.clCreateProgramWithBinary(state->context, 1, &state->device->id,
                                                           &bytes, binaries, NULL, NULL);
     gvn_free(binary);
-    if (program && build(state->device, program, source) != CL_SUCCESS) {
+    if (program && build(state->device, program, key.source) != CL_SUCCESS) {
         gvn_cl.clReleaseProgram(program);
         return NULL;
     }
@@ -84,37 +71,65 @@ static gvn_status report_log(const gvn_opencl_device *device, cl_program program
     return GVN_ERROR_DEVICE;
 }
 
+static gvn_status compile(const gvn_opencl_state *state, gvn_cache_key key, cl_program *program,
+                          gvn_error *error) {
+    cl_int result;
+    *program = gvn_cl.clCreateProgramWithSource(state->context, 1, &key.source, NULL, &result);
+    GVN_TRY(gvn_opencl_check(result, "clCreateProgramWithSource", error));
+    result = build(state->device, *program, key.source);
+    if (result == CL_BUILD_PROGRAM_FAILURE)
+        return report_log(state->device, *program, error);
+    GVN_TRY(gvn_opencl_check(result, "clBuildProgram", error));
+    if (!state->device->skips_cache)
+        store(*program, key);
+    return GVN_OK;
+}
+
 gvn_status gvn_opencl_build(void *opaque, const char *source, void **program, bool *cached,
                             gvn_error *error) {
     gvn_opencl_state *state = opaque;
-    object *owner = new_object(state);
-    if (!owner)
+    built *self = gvn_allocate(1, sizeof *self);
+    if (!self)
         return GVN_OUT_OF_MEMORY(error);
-    gvn_cache_key key = {state->device->compiler, source};
-    *program = owner->program = load_cached(state, key, source);
-    *cached = owner->program != NULL;
-    if (*cached)
-        return GVN_OK;
-    cl_int result;
-    *program = owner->program =
-        gvn_cl.clCreateProgramWithSource(state->context, 1, &source, NULL, &result);
-    GVN_TRY(gvn_opencl_check(result, "clCreateProgramWithSource", error));
-    result = build(state->device, owner->program, source);
-    if (result == CL_BUILD_PROGRAM_FAILURE)
-        return report_log(state->device, owner->program, error);
-    GVN_TRY(gvn_opencl_check(result, "clBuildProgram", error));
-    store(owner->program, key);
-    return GVN_OK;
+    const gvn_cache_key key = {state->device->compiler, source};
+    self->program = load_cached(state, key);
+    *cached = self->program != NULL;
+    gvn_status status = *cached ? GVN_OK : compile(state, key, &self->program, error);
+    if (status == GVN_OK)
+        *program = self;
+    else
+        gvn_opencl_unload(state, self);
+    return status;
 }
 
 gvn_status gvn_opencl_kernel(void *state, void *program, const char *name, void **kernel,
                              gvn_error *error) {
-    object *owner = new_object(state);
-    if (!owner)
+    built *self = program;
+    if (!gvn_reserve(&self->kernels, &self->kernel_capacity, self->kernel_count + 1,
+                     sizeof(cl_kernel)))
         return GVN_OUT_OF_MEMORY(error);
     cl_int result;
-    *kernel = owner->kernel = gvn_cl.clCreateKernel(program, name, &result);
-    return gvn_opencl_check(result, "clCreateKernel", error);
+    *kernel = gvn_cl.clCreateKernel(self->program, name, &result);
+    GVN_TRY(gvn_opencl_check(result, "clCreateKernel", error));
+    self->kernels[self->kernel_count++] = *kernel;
+    return GVN_OK;
+}
+
+/*
+ * A launch of too many lanes goes in parts. Each has its first group and the count of all groups as
+ * the offsets of two more axes, where kernels/dialect/opencl.cl looks for them.
+ */
+static gvn_status enqueue(const gvn_opencl_state *state, cl_kernel kernel, size_t groups,
+                          size_t group_size, gvn_error *error) {
+    const size_t most = state->device->most_lanes / group_size;
+    const bool whole = groups <= most;
+    for (size_t first = 0; first < groups; first += most) {
+        const size_t offsets[] = {0, first, groups}, group[] = {group_size, 1, 1};
+        const size_t lanes[] = {GVN_MIN(most, groups - first) * group_size, 1, 1};
+        GVN_OPENCL_TRY(clEnqueueNDRangeKernel, state->queues[GVN_QUEUE_COMPUTE], kernel,
+                       whole ? 1 : 3, whole ? NULL : offsets, lanes, group, 0, NULL, NULL);
+    }
+    return GVN_OK;
 }
 
 gvn_status gvn_opencl_launch(void *opaque, void *kernel, const gvn_launch *launch,
@@ -130,10 +145,7 @@ gvn_status gvn_opencl_launch(void *opaque, void *kernel, const gvn_launch *launc
     }
     if (launch->argument_bytes > 0)
         GVN_OPENCL_TRY(clSetKernelArg, kernel, position, launch->argument_bytes, launch->arguments);
-    size_t group = (size_t)launch->group_size;
-    size_t total = group * (size_t)launch->groups;
-    GVN_OPENCL_TRY(clEnqueueNDRangeKernel, state->queues[GVN_QUEUE_COMPUTE], kernel, 1, NULL,
-                   &total, &group, 0, NULL, NULL);
+    GVN_TRY(enqueue(state, kernel, (size_t)launch->groups, (size_t)launch->group_size, error));
     /* Without this a driver may hold the kernel back while the host prepares the next. */
     GVN_OPENCL_TRY(clFlush, state->queues[GVN_QUEUE_COMPUTE]);
     return GVN_OK;

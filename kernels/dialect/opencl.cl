@@ -25,9 +25,19 @@ typedef ulong uint64_t;
 #define RESIDENT_KERNEL(name, groups) KERNEL(name)
 #define BIND(name) name = (__global void *)((__global const char *)name + name##_offset)
 
+#if defined(cl_intel_required_subgroup_size) && !defined(POCL_DEVICE_ADDRESS_BITS)
+/* Unless it knows that an int holds the lane, Intel's vectoriser gathers neighbouring words. */
+FUNCTION int group_lane(void) {
+    const size_t lane = get_local_id(0);
+    __builtin_assume(lane < GROUP_SIZE);
+    return (int)lane;
+}
+#else
 #define group_lane() ((int)get_local_id(0))
-#define group_index() ((int64_t)get_group_id(0))
-#define group_count() ((int64_t)get_num_groups(0))
+#endif
+/* The offsets are 0 unless the back end has cut the launch into parts. */
+#define group_index() ((int64_t)(get_global_offset(1) + get_group_id(0)))
+#define group_count() ((int64_t)(get_global_offset(2) ? get_global_offset(2) : get_num_groups(0)))
 #define group_barrier() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 
 #define make_float4(x, y, z, w) ((float4)(x, y, z, w))

@@ -6,6 +6,10 @@
 #include "kernels/dialect/program.h"
 #include "src/context/context.h"
 
+#if GVN_WITH_OPENCL
+#include "backends/opencl/opencl.h"
+#endif
+
 #include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -143,6 +147,11 @@ static bool builds_from_the_cache(const char *name) {
 
 static void a_second_context_loads_the_kernel(void **state) {
     gvn_device_info device = test_device_info(*state);
+#if GVN_WITH_OPENCL
+    /* PoCL goes without, but stands in for the drivers that do not. */
+    if (test_device(*state)->backend == &gvn_opencl_backend)
+        gvn_opencl_device_at(test_device(*state)->index)->skips_cache = false;
+#endif
     assert_false(builds_from_the_cache(device.name));
     assert_true(builds_from_the_cache(device.name));
     assert_int_equal(truncate(only_entry(""), 100), 0);

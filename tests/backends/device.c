@@ -98,12 +98,7 @@ static void a_kernel_gets_its_arguments(void **state) {
     int numbers[] = {70, 3};
     gvn_address addresses[] = {gvn_at(memory, 10 * sizeof(int)), {0}};
     gvn_launch launch = {9, 8, addresses, 2, numbers, sizeof numbers};
-    ASSERT_OK(gvn_device_record(device, GVN_QUEUE_COMPUTE, 0, &error));
     ASSERT_OK(gvn_device_launch(device, kernel, &launch, &error));
-    ASSERT_OK(gvn_device_record(device, GVN_QUEUE_COMPUTE, 1, &error));
-    double seconds = -1;
-    ASSERT_OK(gvn_device_timer(device, 0, 1, &seconds, &error));
-    assert_true(seconds >= 0);
     ASSERT_OK(gvn_device_get(device, values, gvn_at(memory, 0), sizeof values, &error));
     for (int i = 0; i < 100; i++)
         assert_int_equal(values[i], i >= 10 && i < 80 ? (i - 10) * 3 : 0);

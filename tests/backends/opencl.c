@@ -1,10 +1,8 @@
-/* A caller's own OpenCL queue and memory. */
+/* A caller's own OpenCL queue and memory, and the limits of drivers. */
 #include "tests/support/support.h"
 
 #include "backends/opencl/opencl.h"
-
-#include <stdlib.h>
-#include <string.h>
+#include "tests/dialect/trial.h"
 
 typedef struct caller {
     gvn_device_info info;
@@ -13,11 +11,14 @@ typedef struct caller {
     cl_command_queue queue;
 } caller;
 
-static caller start_caller(gvn_context *on) {
-    caller own = {.info = test_device_info(on)};
-    if (strncmp(own.info.name, "opencl:", 7) != 0)
+static gvn_opencl_state *opencl_state(gvn_context *context) {
+    if (test_device(context)->backend != &gvn_opencl_backend)
         skip();
-    own.id = gvn_opencl_device_at((int)strtol(own.info.name + 7, NULL, 10))->id;
+    return test_device(context)->state;
+}
+
+static caller start_caller(gvn_context *on) {
+    caller own = {test_device_info(on), .id = opencl_state(on)->device->id};
     own.context = gvn_cl.clCreateContext(NULL, 1, &own.id, NULL, NULL, NULL);
     own.queue = gvn_cl.clCreateCommandQueue(own.context, own.id, 0, NULL);
     assert_non_null(own.queue);
@@ -75,10 +76,26 @@ static void objects_of_another_cl_context_are_refused(void **state) {
     stop_caller(own);
 }
 
+static void a_launch_of_too_many_lanes_goes_in_parts(void **state) {
+    static const char source[] = "KERNEL(places)(OUTPUT(int64_t, out), ARGUMENTS(int32_t)) {\n"
+                                 "    BIND(out);\n"
+                                 "    if (group_lane() == 0)\n"
+                                 "        out[group_index()] += group_count();\n"
+                                 "}\n";
+    const int width = test_capabilities(*state)->team_width;
+    opencl_state(*state)->device->most_lanes = (uint32_t)(2 * width + 1);
+    int64_t found[6] = {0};
+    const trial run = {{source, NULL, "places", width}, 5, {{found, sizeof found}}, &width, 4};
+    gvn_error error;
+    ASSERT_OK(trial_run(*state, &run, &error));
+    assert_memory_equal(found, ((int64_t[]){5, 5, 5, 5, 5, 0}), sizeof found);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(results_are_ordered_on_the_callers_queue),
         cmocka_unit_test(objects_of_another_cl_context_are_refused),
+        cmocka_unit_test(a_launch_of_too_many_lanes_goes_in_parts),
     };
     return TEST_ON_DEVICES(tests, TEST_DRIVERS);
 }

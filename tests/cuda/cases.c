@@ -5,17 +5,27 @@
 #include "bench/cases/cases.h"
 
 /* No kernel runs, so the values are wrong; the calls must succeed all the same. */
+static void run_case(const case_entry *entry, gvn_context *context, gvn_context *reference) {
+    gvn_context_options options = GVN_CONTEXT_OPTIONS_INIT;
+    /* Then under a limit, where the copy stream comes into play, unless that is refused. */
+    for (int limited = 0; limited < 2; limited++) {
+        case_result result;
+        gvn_error error;
+        ASSERT_OK(gvn_context_configure(context, &options, &error));
+        gvn_status status = case_check(entry, 1, context, reference, &result, &error);
+        if ((status != GVN_OK && !(limited && status == GVN_ERROR_MEMORY)) || driver.breach[0])
+            TEST_FAIL("%s: %s (%s)", entry->name, status ? error.message : "", driver.breach);
+        assert_false(driver.reading);
+        options.memory_limit = gvn_context_report(context).peak_memory / 3;
+    }
+}
+
 static void every_small_case_keeps_the_contract(void **state) {
     gvn_context *context = test_open("cuda:1", NULL), *reference = test_open("cpu", NULL);
     const case_entry *entry;
-    for (size_t index = 0; (entry = case_at(index)); index++) {
-        case_result result;
-        gvn_error error;
-        if (case_is_chosen(entry, CASE_SMALL, NULL) &&
-            case_check(entry, 1, context, reference, &result, &error) != GVN_OK)
-            TEST_FAIL("%s: %s (%s)", entry->name, error.message, driver.breach);
-        assert_false(driver.reading);
-    }
+    for (size_t index = 0; (entry = case_at(index)); index++)
+        if (case_is_chosen(entry, CASE_SMALL, NULL))
+            run_case(entry, context, reference);
     gvn_context_close(reference);
     gvn_context_close(context);
     assert_true(driver.launches > 0);

@@ -8,7 +8,7 @@
 
 static int reset_the_doubles(void **state) {
     driver = (struct driver_double){0};
-    cublas_will_not_start = false;
+    cublas_will_not_start = cublas_refuses = false;
     return 0;
 }
 
@@ -90,6 +90,10 @@ static void cublas_gets_the_right_arguments(void **state) {
     check_layouts(context, GVN_FLOAT64, BY_COLUMNS);
     assert_int_equal(driver.products, 27 + 8);
     assert_int_equal(driver.launches, 0);
+    cublas_refuses = true;
+    gvn_error error;
+    ASSERT_OK(multiply(context, &error));
+    assert_int_equal(driver.launches, 1);
     gvn_context_close(context);
 }
 
@@ -122,6 +126,15 @@ static void any_call_may_fail_without_a_leak(void **state) {
         check_the_contract();
     }
     assert_true(failures > 20);
+}
+
+static void a_kernels_fault_is_said_to_last(void **state) {
+    gvn_context *context = open_card("cuda:1");
+    gvn_error error;
+    driver.calls_until_failure = 1;
+    driver.failure = GVN_CUDA_ERROR_ILLEGAL_ADDRESS;
+    ASSERT_FAILS(multiply(context, &error), GVN_ERROR_DEVICE, "must start anew");
+    gvn_context_close(context);
 }
 
 /* What a framework in the same process would hold. */
@@ -170,6 +183,8 @@ static void work_goes_to_the_callers_stream(void **state) {
     ASSERT_OK(gvn_context_configure(context, &options, &error));
     ASSERT_OK(multiply(context, &error));
     assert_ptr_equal(driver.latest_stream, near.stream);
+    driver.capturing = true;
+    ASSERT_FAILS(multiply(context, &error), GVN_ERROR_ARGUMENT, "CUDA graph");
     move_out(near, HOPPER_CARD);
     move_out(far, FUTURE_CARD);
     gvn_context_close(context);
@@ -186,6 +201,10 @@ static void only_this_cards_memory_is_borrowed(void **state) {
                  "not to memory of cuda:1");
     ASSERT_FAILS(gvn_buffer_wrap(context, as_handle(near.memory + 8), 57, &buffer, &error),
                  GVN_ERROR_ARGUMENT, "56 bytes after it");
+    driver.foreign_memory = true;
+    ASSERT_FAILS(gvn_buffer_wrap(context, as_handle(near.memory), 8, &buffer, &error),
+                 GVN_ERROR_ARGUMENT, "primary context");
+    driver.foreign_memory = false;
     ASSERT_OK(gvn_buffer_wrap(context, as_handle(near.memory + 8), 56, &buffer, &error));
     char text[6];
     ASSERT_OK(gvn_buffer_write(buffer, 50, "words", 6, &error));
@@ -253,12 +272,41 @@ static void events_join_the_queues(void **state) {
     ASSERT_OK(
         gvn_device_read(device, GVN_QUEUE_COPY, text, gvn_at(memory, 0), sizeof text, &error));
     ASSERT_OK(gvn_device_record(device, GVN_QUEUE_COPY, 1, &error));
-    double seconds = 0;
-    ASSERT_OK(gvn_device_timer(device, 0, 1, &seconds, &error));
+    ASSERT_OK(gvn_device_wait(device, GVN_QUEUE_HOST, 1, &error));
     assert_false(driver.reading);
     assert_string_equal(text, "abcab");
-    ASSERT_CLOSE(seconds, 0.25, 1e-9);
     ASSERT_OK(gvn_operation_end(&operation, GVN_OK, &error));
+    gvn_context_close(context);
+}
+
+static void the_double_sees_a_missing_wait(void **state) {
+    gvn_context *context = open_card("cuda:1");
+    gvn_device *device = test_device(context);
+    gvn_memory *memory, *pinned;
+    gvn_error error;
+    ASSERT_OK(gvn_device_allocate(device, GVN_MEMORY_DEVICE, 4, &memory, &error));
+    ASSERT_OK(gvn_device_allocate(device, GVN_MEMORY_PINNED, 4, &pinned, &error));
+    const gvn_address address = gvn_at(memory, 0);
+    for (int late_change = 0; late_change < 2; late_change++) {
+        ASSERT_OK(gvn_device_write(device, GVN_QUEUE_COPY, address, pinned->host, 4, &error));
+        if (late_change)
+            *(char *)pinned->host = 1;
+        else
+            ASSERT_OK(gvn_device_read(device, GVN_QUEUE_COMPUTE, &(char){0}, address, 1, &error));
+        ASSERT_OK(gvn_device_sync(device, &error));
+        assert_non_null(strstr(driver.breach, late_change ? "pinned memory" : "two streams"));
+        driver.breach[0] = '\0';
+    }
+    gvn_context_close(context);
+}
+
+/* As pip installs it, NVRTC is on no path of the loader's, and would not find this by itself. */
+static void nvrtcs_builtins_are_loaded_for_it(void **state) {
+    gvn_context *context = open_card("cuda:1");
+    char file[64];
+    snprintf(file, sizeof file, "libnvrtc-builtins.so.%s",
+             strrchr(test_device_info(context).driver, ' ') + 1);
+    assert_non_null(dlopen(file, RTLD_LAZY | RTLD_NOLOAD));
     gvn_context_close(context);
 }
 
@@ -269,15 +317,18 @@ int main(void) {
     if (!find_nvrtc())
         return SKIPPED;
     const struct CMUnitTest tests[] = {
+        CONTRACT_TEST(nvrtcs_builtins_are_loaded_for_it), /* Before anything is compiled. */
         CONTRACT_TEST(auto_takes_the_discrete_card_for_large_jobs),
         CONTRACT_TEST(cards_are_found_by_name),
         CONTRACT_TEST(cublas_gets_the_right_arguments),
         CONTRACT_TEST(a_card_newer_than_nvrtc_gets_ptx),
         CONTRACT_TEST(any_call_may_fail_without_a_leak),
+        CONTRACT_TEST(a_kernels_fault_is_said_to_last),
         CONTRACT_TEST(work_goes_to_the_callers_stream),
         CONTRACT_TEST(only_this_cards_memory_is_borrowed),
         CONTRACT_TEST(launches_are_checked_against_the_cubin),
         CONTRACT_TEST(events_join_the_queues),
+        CONTRACT_TEST(the_double_sees_a_missing_wait),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -11,7 +11,7 @@ struct cublasContext {
     gvn_cuda_stream stream;
 };
 
-bool cublas_will_not_start;
+bool cublas_will_not_start, cublas_refuses;
 
 unsigned cublasCreate_v2(gvn_cublas_handle *handle) {
     if (!has_current_context())
@@ -52,6 +52,8 @@ static void *reach_matrix(const void *pointer, unsigned form, int rows, int colu
     unsigned name(gvn_cublas_handle handle, unsigned a_form, unsigned b_form, int m, int n, int k, \
                   const real *alpha, const real *a, int lda, const real *b, int ldb,               \
                   const real *beta, real c[], int ldc) {                                           \
+        if (cublas_refuses)                                                                        \
+            return GVN_CUBLAS_STATUS_NOT_SUPPORTED;                                                \
         a = reach_matrix(a, a_form, m, k, lda, sizeof *a);                                         \
         b = reach_matrix(b, b_form, k, n, ldb, sizeof *b);                                         \
         c = reach_matrix(c, GVN_CUBLAS_OP_N, m, n, ldc, sizeof *c);                                \

@@ -25,7 +25,7 @@ static void constants_have_the_toolkits_values(void **state) {
 static void check_function(const char *ours, const char *theirs, bool same_type) {
     if (!same_type)
         TEST_FAIL("%s has another type in the toolkit", ours);
-    if (strcmp(ours, theirs) != 0 && strcmp(ours, "cuEventElapsedTime") != 0)
+    if (strcmp(ours, theirs) != 0)
         TEST_FAIL("%s is %s in the toolkit", ours, theirs);
 }
 

@@ -33,9 +33,12 @@ extern struct driver_double {
     gvn_cuda_stream latest_stream; /* Of a launch or a product. */
     bool reading;                  /* A copy to the host has not been waited for. */
     int calls_until_failure;       /* The call that counts this down to 0 fails. */
+    unsigned failure;              /* With this result, if it is not 0. */
+    bool capturing;                /* Every stream is being captured into a graph. */
+    bool foreign_memory;           /* All memory claims to be of another context. */
 } driver;
 
-extern bool cublas_will_not_start;
+extern bool cublas_will_not_start, cublas_refuses;
 
 /* The exit status that tells Meson so. */
 enum {
@@ -59,6 +62,24 @@ __attribute__((format(printf, 1, 2))) unsigned breach(const char *format, ...);
 void *reach(gvn_cuda_pointer pointer, size_t bytes);
 
 bool has_current_context(void);
+
+/* A stretch of the host memory behind device memory. */
+typedef struct device_use {
+    const char *first;
+    size_t bytes;
+    bool writes;
+} device_use;
+
+/* Work on a stream. With `pinned` it is a copy from or to there, whose device side is done. */
+void order_add(const void *stream, device_use use, void *pinned);
+/* Puts one stream or event after all that another comes after. */
+void order_follow(const void *follower, const void *leader);
+void order_forget(const void *follower);
+/* Completes what a stream or event comes after, or with NULL everything. */
+void order_wait(const void *follower);
+
+/* What the `order_` functions know a stream by. */
+const void *timeline_of(gvn_cuda_stream stream);
 
 typedef struct kernel_facts {
     size_t parameter_bytes;

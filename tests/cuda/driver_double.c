@@ -42,7 +42,7 @@ typedef struct object {
     size_t bytes;
     struct object *module; /* A function's. */
     kernel_facts facts;    /* A function's; zero if its module is PTX. */
-    bool recorded;         /* An event's. */
+    bool blocking;         /* A stream's. */
 } object;
 
 static object *objects;
@@ -75,7 +75,7 @@ bool has_current_context(void) {
     do {                                                                                           \
         REQUIRE(current());                                                                        \
         if (driver.calls_until_failure > 0 && --driver.calls_until_failure == 0)                   \
-            return UNKNOWN;                                                                        \
+            return driver.failure ? driver.failure : UNKNOWN;                                      \
     } while (0)
 
 static void *create(kind which, size_t bytes) {
@@ -104,6 +104,9 @@ static object *find_memory(kind which, uintptr_t address) {
 
 static unsigned destroy(const object *doomed) {
     REQUIRE(doomed && doomed->context == current());
+    if (doomed->kind == DEVICE_MEMORY || doomed->kind == HOST_MEMORY)
+        order_wait(NULL);
+    order_forget(doomed);
     for (object **link = &objects; *link;) {
         object *each = *link;
         if (each == doomed || each->module == doomed) {
@@ -120,6 +123,12 @@ static unsigned destroy(const object *doomed) {
 
 static bool is_stream(gvn_cuda_stream stream) {
     return (uintptr_t)stream == LEGACY_STREAM || find(STREAM, stream);
+}
+
+/* Blocking streams take turns with the default one, and count as that. */
+const void *timeline_of(gvn_cuda_stream stream) {
+    const object *found = find(STREAM, stream);
+    return found && !found->blocking ? (const void *)found : current();
 }
 
 void *reach(gvn_cuda_pointer pointer, size_t bytes) {
@@ -244,7 +253,12 @@ unsigned cuPointerGetAttribute(void *answer, unsigned attribute, gvn_cuda_pointe
     const object *memory = find_memory(DEVICE_MEMORY, pointer - DEVICE_BIAS);
     if (!memory)
         return INVALID_VALUE;
-    if (attribute == GVN_CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL)
+    if (attribute == GVN_CU_POINTER_ATTRIBUTE_CONTEXT)
+        *(gvn_cuda_context *)answer =
+            driver.foreign_memory ? &contexts[ANCIENT_CARD] : memory->context;
+    else if (attribute == GVN_CU_POINTER_ATTRIBUTE_IS_MANAGED)
+        *(unsigned *)answer = 0;
+    else if (attribute == GVN_CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL)
         *(int *)answer = (int)(memory->context - contexts);
     else if (attribute == GVN_CU_POINTER_ATTRIBUTE_RANGE_START_ADDR)
         *(gvn_cuda_pointer *)answer = (uintptr_t)memory->data + DEVICE_BIAS;
@@ -253,28 +267,42 @@ unsigned cuPointerGetAttribute(void *answer, unsigned attribute, gvn_cuda_pointe
     return 0;
 }
 
-static unsigned copy(void *target, const void *source, size_t bytes, gvn_cuda_stream stream) {
+/* The driver has done with pageable memory when a copy returns. */
+static void *if_pinned(const void *host) {
+    return find_memory(HOST_MEMORY, (uintptr_t)host) ? (void *)host : NULL;
+}
+
+unsigned cuMemcpyHtoDAsync_v2(gvn_cuda_pointer pointer, const void *source, size_t bytes,
+                              gvn_cuda_stream stream) {
     BEGIN;
+    char *target = reach(pointer, bytes);
     REQUIRE(target && source && is_stream(stream));
     memcpy(target, source, bytes);
+    order_add(timeline_of(stream), (device_use){target, bytes, true}, if_pinned(source));
     return 0;
 }
 
-unsigned cuMemcpyHtoDAsync_v2(gvn_cuda_pointer target, const void *source, size_t bytes,
+unsigned cuMemcpyDtoHAsync_v2(void *target, gvn_cuda_pointer pointer, size_t bytes,
                               gvn_cuda_stream stream) {
-    return copy(reach(target, bytes), source, bytes, stream);
+    BEGIN;
+    const char *source = reach(pointer, bytes);
+    REQUIRE(target && source && is_stream(stream));
+    order_add(timeline_of(stream), (device_use){source, bytes, false}, if_pinned(target));
+    if (!if_pinned(target))
+        memcpy(target, source, bytes);
+    driver.reading = true;
+    return 0;
 }
 
-unsigned cuMemcpyDtoHAsync_v2(void *target, gvn_cuda_pointer source, size_t bytes,
+unsigned cuMemcpyDtoDAsync_v2(gvn_cuda_pointer to, gvn_cuda_pointer from, size_t bytes,
                               gvn_cuda_stream stream) {
-    unsigned result = copy(target, reach(source, bytes), bytes, stream);
-    driver.reading |= result == 0;
-    return result;
-}
-
-unsigned cuMemcpyDtoDAsync_v2(gvn_cuda_pointer target, gvn_cuda_pointer source, size_t bytes,
-                              gvn_cuda_stream stream) {
-    return copy(reach(target, bytes), reach(source, bytes), bytes, stream);
+    BEGIN;
+    char *target = reach(to, bytes), *source = reach(from, bytes);
+    REQUIRE(target && source && is_stream(stream));
+    memcpy(target, source, bytes);
+    order_add(timeline_of(stream), (device_use){source, bytes, false}, NULL);
+    order_add(timeline_of(stream), (device_use){target, bytes, true}, NULL);
+    return 0;
 }
 
 /* Kernels */
@@ -318,7 +346,8 @@ unsigned cuModuleGetFunction(gvn_cuda_function *function, gvn_cuda_module handle
     return 0;
 }
 
-static unsigned check_parameters(const kernel_facts *facts, void **extra) {
+/* A kernel may write anywhere in each allocation that it is given. */
+static unsigned take_parameters(const kernel_facts *facts, void **extra, gvn_cuda_stream stream) {
     REQUIRE(extra && (uintptr_t)extra[0] == GVN_CU_LAUNCH_PARAM_BUFFER_POINTER);
     REQUIRE((uintptr_t)extra[2] == GVN_CU_LAUNCH_PARAM_BUFFER_SIZE && !extra[4]);
     size_t bytes = *(const size_t *)extra[3];
@@ -326,8 +355,13 @@ static unsigned check_parameters(const kernel_facts *facts, void **extra) {
         return breach("%zu bytes of parameters go to a kernel that takes %zu", bytes,
                       facts->parameter_bytes);
     const gvn_cuda_pointer *pairs = extra[1];
-    for (int i = 0; i + 1 < facts->parameter_count; i += 2)
-        REQUIRE(pairs[i] == 0 || reach(pairs[i], pairs[i + 1]));
+    for (int i = 0; i + 1 < facts->parameter_count; i += 2) {
+        if (pairs[i] == 0)
+            continue;
+        REQUIRE(reach(pairs[i], pairs[i + 1]));
+        const object *memory = find_memory(DEVICE_MEMORY, pairs[i] - DEVICE_BIAS);
+        order_add(timeline_of(stream), (device_use){memory->data, memory->bytes, true}, NULL);
+    }
     return 0;
 }
 
@@ -344,14 +378,16 @@ unsigned cuLaunchKernel(gvn_cuda_function handle, unsigned grid_x, unsigned grid
     if (function->facts.largest_block == 0)
         return 0;
     REQUIRE(block_x <= function->facts.largest_block);
-    return check_parameters(&function->facts, extra);
+    return take_parameters(&function->facts, extra, stream);
 }
 
 /* Streams and events */
 
 unsigned cuStreamCreate(gvn_cuda_stream *stream, unsigned flags) {
     BEGIN;
-    *stream = create(STREAM, 0);
+    object *made = create(STREAM, 0);
+    made->blocking = flags == GVN_CU_STREAM_DEFAULT;
+    *stream = (gvn_cuda_stream)made;
     return 0;
 }
 
@@ -365,9 +401,17 @@ unsigned cuStreamGetCtx(gvn_cuda_stream stream, gvn_cuda_context *context) {
     return 0;
 }
 
+unsigned cuStreamIsCapturing(gvn_cuda_stream stream, unsigned *status) {
+    BEGIN;
+    REQUIRE(is_stream(stream));
+    *status = driver.capturing;
+    return 0;
+}
+
 unsigned cuStreamSynchronize(gvn_cuda_stream stream) {
     BEGIN;
     REQUIRE(is_stream(stream));
+    order_wait(timeline_of(stream));
     driver.reading = false;
     return 0;
 }
@@ -375,6 +419,7 @@ unsigned cuStreamSynchronize(gvn_cuda_stream stream) {
 unsigned cuStreamWaitEvent(gvn_cuda_stream stream, gvn_cuda_event event, unsigned flags) {
     BEGIN;
     REQUIRE(is_stream(stream) && find(EVENT, event) && flags == 0);
+    order_follow(timeline_of(stream), event);
     return 0;
 }
 
@@ -391,22 +436,16 @@ unsigned cuEventDestroy_v2(gvn_cuda_event event) {
 unsigned cuEventRecord(gvn_cuda_event event, gvn_cuda_stream stream) {
     BEGIN;
     REQUIRE(is_stream(stream) && find(EVENT, event));
-    ((object *)event)->recorded = true;
+    order_forget(event);
+    order_follow(event, timeline_of(stream));
     return 0;
 }
 
 unsigned cuEventSynchronize(gvn_cuda_event event) {
     BEGIN;
     REQUIRE(find(EVENT, event));
+    order_wait(event);
     driver.reading = false;
-    return 0;
-}
-
-unsigned cuEventElapsedTime(float *milliseconds, gvn_cuda_event start, gvn_cuda_event end) {
-    BEGIN;
-    REQUIRE(find(EVENT, start) && ((object *)start)->recorded);
-    REQUIRE(find(EVENT, end) && ((object *)end)->recorded);
-    *milliseconds = 250;
     return 0;
 }
 

@@ -3,6 +3,7 @@ driver_double = shared_library(
   'cuda',
   'cubin.c',
   'driver_double.c',
+  'order.c',
   include_directories: private_includes,
   soversion: '1',
 )
