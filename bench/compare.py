@@ -31,6 +31,10 @@ SYSTEMS = [
     "ported",
     "analytics",
     "moments",
+    "wide_analytics",
+    "wide_embedding",
+    "wide_moments",
+    "wide_files",
 ]
 ROOT = Path(__file__).resolve().parent.parent
 

@@ -70,7 +70,7 @@ class Ranking:
         self.ends = np.loadtxt(path, np.int32)
         self.ids = np.unique(self.ends)
         self.matrix = rankers.transition_matrix(np.searchsorted(self.ids, self.ends))
-        self.exact = rankers.iterate(self.matrix, np.ones(len(self.ids)), 1e-10)
+        self.exact = rankers.iterate(self.matrix, tolerance=1e-10)
 
     def error(self, scores: Any) -> float:
         """Ids that no edge has are isolated vertices to a peer, which only scales the others."""
@@ -128,9 +128,7 @@ class Ranking:
                 run["seconds"]["compute"] - run["seconds"]["compile"] for run in (short, long)
             ]
             slopes.append(abs(seconds[1] - seconds[0]) / (long["iterations"] - short["iterations"]))
-        peers: dict[str, Callable[[], Any]] = {
-            "SciPy": partial(rankers.iterate, self.matrix, np.ones(len(self.ids)))
-        }
+        peers: dict[str, Callable[[], Any]] = {"SciPy": partial(rankers.iterate, self.matrix)}
         if self.settings.on_gpu() and importlib.util.find_spec("torch"):
             peers["cuSPARSE"] = rankers.on_cusparse(self.matrix, first["iterations"])
         result = self.compare("iterations", [each * first["iterations"] for each in slopes], peers)

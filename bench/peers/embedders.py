@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib.util
 import os
 import re
 import subprocess
@@ -108,4 +109,5 @@ def ladders() -> Iterator[dict[str, Embedder]]:
             )
             for steps, rate in ((200, 0.025), (1000, 0.025), (2500, 0.01))
         }
-    yield {f"PecanPy, {walks} walks": partial(pecanpy, walks=walks) for walks in (2, 5, 10)}
+    if importlib.util.find_spec("pecanpy"):
+        yield {f"PecanPy, {walks} walks": partial(pecanpy, walks=walks) for walks in (2, 5, 10)}

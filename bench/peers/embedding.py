@@ -33,7 +33,8 @@ class Split:
     def __init__(self, path: Path) -> None:
         random = np.random.default_rng(1)
         with gzip.open(path, "rt") as lines:
-            ends = np.loadtxt(lines, np.int64, usecols=(0, 1))
+            rows = (line.replace(",", " ") for line in lines if line[0].isdigit())
+            ends = np.loadtxt(rows, np.int64, usecols=(0, 1))
         edges = random.permutation(np.unique(np.sort(ends[ends[:, 0] != ends[:, 1]]), axis=0))
         held_out = len(edges) // 5
         kept = random.permutation(np.unique(edges[held_out:]))

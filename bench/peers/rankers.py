@@ -25,12 +25,15 @@ def transition_matrix(ends: Any) -> Any:
     return sparse.csr_array((shares, (targets, sources)), (count, count))
 
 
-def iterate(matrix: Any, start: Any, tolerance: float = TOLERANCE) -> Any:
+def iterate(matrix: Any, restarts: Any = None, tolerance: float = TOLERANCE) -> Any:
     """Power iteration, with Gravane's rule for stopping."""
-    scores = start / len(start)
+    count = matrix.shape[0]
+    scores = np.full(count, 1 / count) if restarts is None else restarts.copy()
+    seeds = slice(None) if restarts is None else restarts.nonzero()
+    shares = 1 / count if restarts is None else restarts[seeds]
     while True:
         following = matrix @ scores
-        following += (1 - following.sum()) / len(scores)
+        following[seeds] += (1 - following.sum()) * shares
         scores -= following
         change, scores = np.abs(scores, out=scores).sum(), following
         if change * DAMPING / (1 - DAMPING) < tolerance:
@@ -59,7 +62,7 @@ def solvers(matrix: Any, ends: Any, threads: int) -> Peers:
     for_networkit = networkit.Graph(count, directed=True)
     for_networkit.addEdges(tuple(np.ascontiguousarray(ends.T, np.uint64)))
     return {
-        "SciPy": lambda: iterate(matrix, np.ones(count)),
+        "SciPy": lambda: iterate(matrix),
         "igraph": lambda: for_igraph.pagerank(damping=DAMPING),
         "NetworKit": lambda: by_networkit(for_networkit),
     }
@@ -77,7 +80,7 @@ def programs(path: Path, output: Path, threads: int) -> Peers:
 
     def with_numpy() -> Any:
         matrix = transition_matrix(np.loadtxt(path, np.int32))
-        return write(iterate(matrix, np.ones(matrix.shape[0])).tolist())
+        return write(iterate(matrix).tolist())
 
     def with_arrow() -> Any:
         import pyarrow
@@ -91,7 +94,7 @@ def programs(path: Path, output: Path, threads: int) -> Peers:
             csv.ConvertOptions(column_types=dict.fromkeys(["source", "target"], pyarrow.int32())),
         )
         matrix = transition_matrix(np.array([column.to_numpy() for column in table.columns]).T)
-        scores = iterate(matrix, np.ones(matrix.shape[0]))
+        scores = iterate(matrix)
         csv.write_csv(pyarrow.table({"id": np.arange(len(scores)), "score": scores}), output)
         return scores
 

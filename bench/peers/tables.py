@@ -1,0 +1,70 @@
+"""The peers' readers and writers of text tables, and the edge lists that they are tried on."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas
+import polars
+import pyarrow
+from pyarrow import csv
+from scipy import sparse
+
+Columns = dict[str, Any]
+
+
+def by_arrow(path: Path, separator: str) -> list[Any]:
+    table = csv.read_csv(path, parse_options=csv.ParseOptions(delimiter=separator))
+    return [column.to_numpy() for column in table.columns]
+
+
+def by_polars(path: Path, separator: str) -> list[Any]:
+    return [column.to_numpy() for column in polars.read_csv(path, separator=separator)]
+
+
+def by_pandas(path: Path, separator: str) -> list[Any]:
+    return [column.to_numpy() for _, column in pandas.read_csv(path, sep=separator).items()]
+
+
+def write_by_arrow(path: Path, columns: Columns, separator: str = ",") -> None:
+    options = csv.WriteOptions(delimiter=separator, quoting_header="none", quoting_style="none")
+    csv.write_csv(pyarrow.table(columns), path, options)
+
+
+def write_by_polars(path: Path, columns: Columns, separator: str = ",") -> None:
+    polars.DataFrame(columns).write_csv(path, separator=separator)
+
+
+READERS: dict[str, Callable[[Path, str], list[Any]]] = {
+    "PyArrow": by_arrow,
+    "Polars": by_polars,
+    "pandas": by_pandas,
+}
+WRITERS = {"PyArrow": write_by_arrow, "Polars": write_by_polars}
+
+
+def edges_of(path: Path) -> Any:
+    """A published list's (2, edges) ends, numbered from 0 in the order of first appearance."""
+    header, separator = (0, ",") if path.name.startswith("musae") else (None, r"\s+")
+    ends = pandas.read_csv(path, sep=separator, comment="#", header=header).to_numpy()
+    return np.ascontiguousarray(pandas.factorize(ends.ravel())[0].reshape(-1, 2).T, np.int32)
+
+
+def write_edges(path: Path, *columns: Any) -> Path:
+    write_by_polars(path, dict(zip(("source", "target", "weight"), columns)))
+    return path
+
+
+def adjacency(sources: Any, targets: Any, weights: Any = None) -> Any:
+    count = int(max(sources.max(), targets.max())) + 1
+    values = np.ones(len(sources), np.float32) if weights is None else weights
+    ends = (sources.astype(np.int32, copy=False), targets.astype(np.int32, copy=False))
+    return sparse.csr_array((values, ends), (count, count))
+
+
+def simple(sources: Any, targets: Any) -> Any:
+    one_way = adjacency(sources, targets, (sources != targets).astype(np.float32))
+    return (one_way + one_way.T).sign()

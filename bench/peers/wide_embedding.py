@@ -1,0 +1,138 @@
+"""Embedding, the test of held-out links, and new links, from Python and from file to file."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import faiss
+import numpy as np
+
+from peers import embedders, races, tables
+from peers.embedding import Split
+from peers.harness import Comparison, Settings
+from peers.races import Race, Track
+
+TOP = 10
+
+
+def methods(threads: int) -> dict[str, Any]:
+    return {
+        "ProNE": partial(embedders.prone, threads=threads),
+        "Cleora": partial(embedders.cleora, threads=threads, iterations=4, whiten=False),
+    }
+
+
+def embed(track: Track, file: str) -> Iterator[Race]:
+    """A peer's time takes in the graph's conversion to its own form, as Gravane's does."""
+    split = Split(track.settings.data / "graphs" / file)
+    matrix, path = split.matrix(), tables.write_edges(track.folder / "edges.csv", *split.train.T)
+
+    def quality(rows: Any) -> float:
+        if isinstance(rows, dict):
+            ids = np.loadtxt(track.folder / "ours.ids.txt")
+            rows = np.load(track.folder / "ours.npy")[np.argsort(ids)]
+        return split.auc(rows)
+
+    def agree(ours: Any, theirs: Any) -> bool:
+        return quality(ours) >= 0.99 * quality(theirs)
+
+    def in_memory(method: Any) -> Any:
+        return method(matrix)[0]
+
+    def program(method: Any) -> Any:
+        rows, _ = method(tables.simple(*tables.by_polars(path, ",")))
+        np.save(track.fresh("peer.npy"), rows)
+        return rows
+
+    known = methods(track.settings.threads).items()
+    peers = {name: partial(in_memory, method) for name, method in known}
+    yield Race("Python", track.call("embed", split.train.T), peers, agree, quality)
+    peers = {name: partial(program, method) for name, method in known}
+    yield Race("command", track.command("ours.npy", "embed", path), peers, agree, quality)
+
+
+def held_out_auc(ends: Any, threads: int) -> float:
+    """As `linkpred` does it, but with ProNE. Few random pairs are edges, so none is left out."""
+    from sklearn.metrics import roc_auc_score
+
+    random = np.random.default_rng(1)
+    held = random.random(len(ends[0])) < 0.2
+    matrix = tables.simple(ends[0][~held], ends[1][~held])
+    linked, test = np.diff(matrix.indptr).nonzero()[0], np.array(ends)[:, held]
+    test = np.searchsorted(linked, test[:, np.isin(test, linked).all(axis=0)])
+    rows, _ = embedders.prone(matrix[linked][:, linked], threads)
+    u, v = np.hstack([test, random.integers(len(linked), size=test.shape)])
+    labels = np.arange(len(u)) < test.shape[1]
+    return float(roc_auc_score(labels, np.einsum("ij,ij->i", rows[u], rows[v])))
+
+
+def test_links(track: Track, file: str) -> Iterator[Race]:
+    ends, threads = tables.edges_of(track.settings.data / "graphs" / file), track.settings.threads
+    path = tables.write_edges(track.folder / "edges.csv", *ends)
+    yield Race(
+        "Python",
+        track.call("evaluate_links", ends),
+        {"ProNE": partial(held_out_auc, ends, threads)},
+        lambda ours, theirs: ours.auc >= 0.99 * theirs,
+    )
+    yield Race(
+        "command",
+        partial(track.settings.command, "linkpred", path),
+        {"ProNE": lambda: held_out_auc(tables.by_polars(path, ","), threads)},
+        lambda ours, theirs: ours["auc"] >= 0.99 * theirs,
+    )
+
+
+def best_by_torch(matrix: Any, rows: Any) -> Any:
+    import torch
+
+    tensor, found = torch.from_numpy(rows), []
+    room = torch.empty(256, len(rows))
+    for first in range(0, len(rows), len(room)):
+        part = tensor[first : first + len(room)]
+        scores = torch.mm(part, tensor.T, out=room[: len(part)])
+        scores.numpy()[matrix[first : first + len(room)].nonzero()] = -np.inf
+        scores[:, first:].fill_diagonal_(-np.inf)
+        found.append(scores.topk(TOP).values)
+    return torch.cat(found).numpy()
+
+
+def best_by_faiss(matrix: Any, rows: Any) -> Any:
+    """It cannot pass over a vertex's own neighbours, so it is asked for as many more."""
+    index, found = faiss.IndexFlatIP(rows.shape[1]), np.empty((len(rows), TOP), np.float32)
+    index.add(rows)
+    counts = 2 ** np.ceil(np.log2(np.diff(matrix.indptr) + TOP + 1)).astype(int)
+    for count in np.unique(counts):
+        sources = np.flatnonzero(counts == count)
+        scores, targets = index.search(rows[sources], int(count))
+        linked = matrix[sources.repeat(count), targets.ravel()].reshape(targets.shape)
+        scores[(linked > 0) | (targets == sources[:, None])] = -np.inf
+        found[sources] = -np.sort(-scores)[:, :TOP]
+    return found
+
+
+def new_links(track: Track, file: str, dimension: int) -> Iterator[Race]:
+    ends = tables.edges_of(track.settings.data / "graphs" / file)
+    matrix, graph = tables.simple(*ends), track.call("Graph", ends, simple=True)()
+    rows = track.call("embed", graph, dimension, preset="fast")()
+    peers = {"Faiss": partial(best_by_faiss, matrix, rows)}
+    if races.installed("torch"):
+        peers["PyTorch"] = partial(best_by_torch, matrix, rows)
+    call = track.call("predict_links", graph, rows, TOP)
+    yield Race("Python", call, peers, lambda ours, theirs: races.close(ours.scores, theirs, 1e-5))
+
+
+FRIENDS, PAGES = "facebook_combined.txt.gz", "musae_facebook_edges.csv.gz"
+JOBS = {
+    "embed, facebook_combined": (embed, FRIENDS),
+    "embed, musae_facebook": (embed, PAGES),
+    "test of held-out links, musae_facebook": (test_links, PAGES),
+    "10 new links a vertex, facebook_combined, 50 dimensions": (new_links, FRIENDS, 50),
+    "10 new links a vertex, musae_facebook": (new_links, PAGES, 128),
+}
+
+
+def comparisons(settings: Settings) -> Iterator[Comparison]:
+    return races.run(settings, JOBS)

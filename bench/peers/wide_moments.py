@@ -1,0 +1,165 @@
+"""Moments of other orders and shapes, the detector and products, from Python and from files."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+from scipy import linalg
+
+from peers import blas_moments, races, tables
+from peers.harness import Comparison, Settings
+from peers.moments import make_samples
+from peers.races import Race, Track, close
+
+
+def by_blas(samples: Any, order: int, kind: str, chunk: int, method: str) -> Any:
+    """The packed tensor in float64, from products of the unique pairs."""
+    count, variables = samples.shape
+    x = samples.T if order == 2 else np.ascontiguousarray(samples.T)
+    x = x.astype(np.float64, copy=False)
+    if kind != "raw":
+        x = x - (x @ np.ones(count) / count)[:, None]
+    if order == 2:
+        return x @ x.T / count
+    pairs = blas_moments.Pairs(variables)
+    first, second = pairs.first, pairs.second
+    if order == 3:
+        scratch = np.empty(len(first) * chunk)
+        parts = (x[:, start : start + chunk] for start in range(0, count, chunk))
+        sums: Any = sum(part @ pairs.products(part, scratch).T for part in parts)
+        return sums[np.arange(variables)[:, None] <= first] / count
+    tensor = pairs.packed(getattr(pairs, method)(x, chunk)) / count
+    if kind == "cumulant":
+        p, q = (second[:, None] <= first).nonzero()
+        i, j, k, m, c = first[p], second[p], first[q], second[q], x @ x.T / count
+        tensor -= c[i, j] * c[k, m] + c[i, k] * c[j, m] + c[i, m] * c[j, k]
+    return tensor
+
+
+def moments(
+    track: Track, shape: tuple[int, int], order: int, kind: str, *more: str
+) -> Iterator[Race]:
+    samples = make_samples(*shape).astype("float32" if "float32" in more else "float64")
+    routes = {
+        f"NumPy{f', {method}' * (order == 4)}{f', by {chunk:,}' * (order > 2)}": partial(
+            by_blas, order=order, kind=kind, chunk=chunk, method=method
+        )
+        for method in ("syrk", "staircase")
+        for chunk in (1024, 8192)[: 1 + (shape[0] > 8192)]
+    }
+    call = track.call("moments", samples, order, kind, packed=order > 2)
+    peers = {name: partial(route, samples) for name, route in routes.items()}
+    yield Race("Python", call, peers, close)
+    if not {".npy", ".csv"} & {*more}:
+        return
+    path = track.folder / f"samples{more[-1]}"
+    if path.suffix == ".npy":
+        np.save(path, samples)
+    else:
+        tables.write_by_polars(path, {f"v{i}": column for i, column in enumerate(samples.T)})
+
+    def program(route: Any) -> Any:
+        mapped = path.suffix == ".npy"
+        tensor = route(np.load(path, "r") if mapped else np.array(tables.by_polars(path, ",")).T)
+        np.save(track.fresh("peer.npy"), tensor)
+        return tensor
+
+    flags = ["--order", order, "--kind", kind, *["--packed"] * (order > 2)]
+    yield Race(
+        "command",
+        track.command("ours.npy", "moments", path, *flags),
+        {name: partial(program, route) for name, route in routes.items()},
+        lambda _, theirs: close(np.load(track.folder / "ours.npy"), theirs),
+    )
+
+
+def blocks(track: Track, *shape: int) -> Iterator[Race]:
+    samples, (first, second) = make_samples(*shape), np.triu_indices(shape[2])
+
+    def batched() -> Any:
+        x = np.ascontiguousarray(samples.swapaxes(1, 2))
+        x -= x.mean(axis=2, keepdims=True)
+        products = x[:, first] * x[:, second]
+        return (products @ products.swapaxes(1, 2))[:, second[:, None] <= first] / shape[1]
+
+    call = track.call("moments", samples, 4, "central", packed=True)
+    yield Race("Python", call, {"NumPy": batched}, close)
+
+
+def principal(track: Track, variables: int) -> Iterator[Race]:
+    tensor = track.call("moments", make_samples(500, variables))()
+    unfolding = tensor.reshape(variables, -1)
+    yield Race(
+        "Python",
+        track.call("principal_kurtosis", tensor),
+        {"NumPy": lambda: np.linalg.eigh(unfolding @ unfolding.T)},
+        lambda ours, theirs: close(ours.values[::-1] ** 2, theirs.eigenvalues),
+    )
+
+
+def detector(track: Track, steps: int, side: int, variables: int, block: int) -> Iterator[Race]:
+    field = make_samples(steps, variables, side, side)
+    threads, path = blas_moments.Threads(track.settings.threads), track.folder / "field.npy"
+    create = track.call("AnomalyDetector", (block, block), variables="first")
+
+    def ours() -> Any:
+        return np.array([each[2:4] for each in map(create().update, field)]).swapaxes(1, 2)
+
+    def theirs(source: Any) -> Any:
+        return np.array([*map(blas_moments.Detector(variables, block, threads).update, source)])
+
+    yield Race("Python", ours, {"NumPy": partial(theirs, field)}, partial(close, tolerance=1e-3))
+    np.save(path, field)
+    flags = ("--variables=first", f"--block={block}x{block}")
+    yield Race(
+        "command",
+        track.command("ours.npy", "anomaly", path, *flags),
+        {"NumPy": lambda: theirs(np.load(path, "r")).reshape(-1, 2)},
+        lambda _, scores: close(np.load(track.folder / "ours.npy")[:, 2:4], scores, 1e-3),
+    )
+
+
+def product(track: Track, function: str, dtype: str, *shapes: tuple[int, int]) -> Iterator[Race]:
+    def pairwise(a: Any, b: Any) -> Any:
+        return a @ b if function == "matmul" else (a[:, None] * b).reshape(-1, a.shape[1])
+
+    factors = [np.random.default_rng(1).random(shape).astype(dtype) for shape in shapes]
+    peers = {"NumPy": partial(functools.reduce, pairwise, factors)}
+    if function == "khatri_rao":
+        peers["SciPy"] = partial(functools.reduce, linalg.khatri_rao, factors)
+    if races.installed("torch"):
+        import torch
+
+        peers["PyTorch"] = partial(functools.reduce, pairwise, [*map(torch.from_numpy, factors)])
+    yield Race("Python", track.call(function, *factors), peers, partial(close, tolerance=1e-5))
+
+
+JOBS = {
+    "covariance, 1,000,000 x 10": (moments, (1_000_000, 10), 2, "central", ".npy"),
+    "covariance, 10,000 x 700": (moments, (10_000, 700), 2, "central", ".npy"),
+    "third moment, 30,000 x 60": (moments, (30_000, 60), 3, "central", ".npy"),
+    "fourth cumulant, 200 x 6": (moments, (200, 6), 4, "cumulant"),
+    "raw fourth moment, 3,000,000 x 3": (moments, (3_000_000, 3), 4, "raw", ".npy"),
+    "fourth cumulant, 50,000 x 19, float32": (moments, (50_000, 19), 4, "cumulant", "float32"),
+    "fourth cumulant, 100,000 x 13, CSV": (moments, (100_000, 13), 4, "cumulant", ".csv"),
+    "fourth cumulant, 500 x 90": (moments, (500, 90), 4, "cumulant", ".npy"),
+    "fourth moments, 3,000 blocks of 100 x 7": (blocks, 3000, 100, 7),
+    "principal vectors, 11 variables": (principal, 11),
+    "principal vectors, 60 variables": (principal, 60),
+    "detector, 5 steps of 100 blocks of 20 x 20 x 9": (detector, 5, 200, 9, 20),
+    "detector, 3 steps of 9 blocks of 100 x 100 x 21": (detector, 3, 300, 21, 100),
+    "Khatri-Rao, 30 and 40 rows of 10": (product, "khatri_rao", "float64", (30, 10), (40, 10)),
+    "Khatri-Rao, 1,000 and 900 rows of 3": (product, "khatri_rao", "float64", (1000, 3), (900, 3)),
+    "Khatri-Rao, thrice 70 rows of 50": (product, "khatri_rao", "float32", *[(70, 50)] * 3),
+    "matmul, 100 x 100 x 100": (product, "matmul", "float64", (100, 100), (100, 100)),
+    "matmul, 1,500 x 1,500 x 1,500": (product, "matmul", "float32", (1500, 1500), (1500, 1500)),
+    "matmul, 100,000 x 50 x 30": (product, "matmul", "float32", (100_000, 50), (50, 30)),
+}
+
+
+def comparisons(settings: Settings) -> Iterator[Comparison]:
+    return races.run(settings, JOBS)
