@@ -13,23 +13,27 @@ enum {
     LINE = 16, /* The neighbours in a cache line. */
     LOOKAHEAD = 96,
     STREAM_AHEAD = 1024,
-    NEARBY = 1 << 19,   /* A vector of so many elements is not far. */
+    NEARBY = 1 << 19,   /* For a vector of so many elements, prefetching only costs time. */
     CHUNK = 16 * BLOCK, /* What a thread takes at a time. */
     MOST_PARTS = 64,
 };
 
-GVN_INLINE uint64_t term(const gvn_csr *rows, bool weighted, uint64_t value, int64_t entry) {
-    return weighted ? gvn_weighted(value, ((const gvn_any_bits *)rows->weights)[entry]) : value;
+/* Multiplies the terms of a block by their weights, in a loop of its own that becomes vector code.
+ */
+GVN_APART void weigh(const float *weights, int64_t count, uint64_t *restrict terms) {
+    for (int64_t at = 0; at < count; at++)
+        terms[at] = gvn_weighted(terms[at], ((const gvn_any_bits *)weights)[at]);
 }
 
 /*
- * Runs a statement for each entry of a block. If the vector is `far`, it fetches the elements that
+ * Runs a statement for each entry of a block. If the vector is large, it fetches the elements that
  * will be needed, and streams the neighbours past the cache that those should stay in.
  */
 #define EACH_ENTRY(vector, statement)                                                              \
     do {                                                                                           \
         int64_t entry = first;                                                                     \
-        while (far && entry + LINE <= GVN_MIN(end, entries - STREAM_AHEAD)) {                      \
+        while (rows.vertex_count > NEARBY &&                                                       \
+               entry + LINE <= GVN_MIN(end, entries - STREAM_AHEAD)) {                             \
             __builtin_prefetch(&rows.neighbours[entry + STREAM_AHEAD], 0, 0);                      \
             GVN_UNROLL                                                                             \
             for (int lane = 0; lane < LINE; lane++, entry++) {                                     \
@@ -42,16 +46,37 @@ GVN_INLINE uint64_t term(const gvn_csr *rows, bool weighted, uint64_t value, int
         }                                                                                          \
     } while (0)
 
+/* For a pass over a block that leaves memory idle: meanwhile it fetches the next block's edges. */
+#define EACH_FETCHING(statement)                                                                   \
+    do {                                                                                           \
+        int64_t at = 0;                                                                            \
+        while (at + LINE <= GVN_MIN(end - first, entries - end)) {                                 \
+            __builtin_prefetch(&rows.neighbours[end + at], 0, 2);                                  \
+            __builtin_prefetch(&rows.weights[end + at], 0, 2);                                     \
+            GVN_UNROLL                                                                             \
+            for (int lane = 0; lane < LINE; lane++, at++)                                          \
+                statement;                                                                         \
+        }                                                                                          \
+        for (; at < end - first; at++)                                                             \
+            statement;                                                                             \
+    } while (0)
+
 /* A row's sum is the difference of two running sums, which may wrap around. */
-GVN_INLINE void gather(gvn_csr rows, bool weighted, bool far, int32_t row, int32_t end_row,
-                       const uint64_t *restrict values, uint64_t *restrict sums) {
+GVN_INLINE void gather(gvn_csr rows, int32_t row, int32_t end_row, const uint64_t *restrict values,
+                       uint64_t *restrict sums) {
     const int64_t entries = gvn_csr_entries(&rows), last = rows.offsets[end_row];
     uint64_t running[BLOCK + 1], total = 0, before = 0;
     for (int64_t first = rows.offsets[row]; first < last; first += BLOCK) {
         const int64_t end = GVN_MIN(first + BLOCK, last);
         running[0] = total;
-        EACH_ENTRY(values, total += term(&rows, weighted, values[rows.neighbours[entry]], entry);
-                   running[entry - first + 1] = total);
+        if (rows.weights) {
+            EACH_ENTRY(values, running[entry - first + 1] = values[rows.neighbours[entry]]);
+            weigh(rows.weights + first, end - first, running + 1);
+            EACH_FETCHING(running[at + 1] = total += running[at + 1]);
+        } else {
+            EACH_ENTRY(values,
+                       running[entry - first + 1] = total += values[rows.neighbours[entry]]);
+        }
         for (; row < end_row && rows.offsets[row + 1] <= end; row++) {
             const uint64_t after = running[rows.offsets[row + 1] - first];
             sums[row] = after - before;
@@ -68,8 +93,8 @@ GVN_INLINE int64_t newer(int64_t mark, int64_t old, int64_t row) {
 }
 
 /* Each row marks its first entry, and an entry's row is the latest mark that is not an old one. */
-GVN_INLINE void scatter(gvn_csr rows, bool weighted, bool far, int64_t begin, int64_t last,
-                        const uint64_t *restrict values, uint64_t *restrict sums) {
+GVN_INLINE void scatter(gvn_csr rows, int64_t begin, int64_t last, const uint64_t *restrict values,
+                        uint64_t *restrict sums) {
     const int64_t entries = gvn_csr_entries(&rows);
     int32_t marks[BLOCK] = {0};
     int64_t row = gvn_csr_row_of(&rows, begin), next = row + 1;
@@ -78,27 +103,28 @@ GVN_INLINE void scatter(gvn_csr rows, bool weighted, bool far, int64_t begin, in
         for (; rows.offsets[next] < end; next++)
             marks[rows.offsets[next] - first] = (int32_t)next;
         const int64_t old = row;
-        EACH_ENTRY(sums, row = newer(marks[entry - first], old, row);
-                   sums[rows.neighbours[entry]] += term(&rows, weighted, values[row], entry));
+        if (rows.weights) {
+            uint64_t terms[BLOCK];
+            EACH_FETCHING(terms[at] = values[row = newer(marks[at], old, row)]);
+            weigh(rows.weights + first, end - first, terms);
+            EACH_ENTRY(sums, sums[rows.neighbours[entry]] += terms[entry - first]);
+        } else {
+            EACH_ENTRY(sums, row = newer(marks[entry - first], old, row);
+                       sums[rows.neighbours[entry]] += values[row]);
+        }
     }
 }
-
-/* Prefetching only costs time where the vector is small. */
-#define SPECIALIZED(step, rows, ...)                                                               \
-    ((rows)->weights                 ? step(*(rows), true, true, __VA_ARGS__)                      \
-     : (rows)->vertex_count > NEARBY ? step(*(rows), false, true, __VA_ARGS__)                     \
-                                     : step(*(rows), false, false, __VA_ARGS__))
 
 /* The rows that start in a chunk. The sum of an empty one may be left as it is, which is zero. */
 GVN_APART void gather_chunk(const gvn_csr *rows, int64_t begin, const uint64_t *values,
                             uint64_t *sums) {
     const int32_t row = begin == 0 ? 0 : gvn_csr_row_of(rows, begin - 1) + 1;
-    SPECIALIZED(gather, rows, row, gvn_csr_row_of(rows, begin + CHUNK - 1) + 1, values, sums);
+    gather(*rows, row, gvn_csr_row_of(rows, begin + CHUNK - 1) + 1, values, sums);
 }
 
 GVN_APART void scatter_chunk(const gvn_csr *rows, int64_t begin, const uint64_t *values,
                              uint64_t *sums) {
-    SPECIALIZED(scatter, rows, begin, GVN_MIN(begin + CHUNK, gvn_csr_entries(rows)), values, sums);
+    scatter(*rows, begin, GVN_MIN(begin + CHUNK, gvn_csr_entries(rows)), values, sums);
 }
 
 static int64_t take_chunk(int64_t *taken) {
@@ -170,6 +196,14 @@ GVN_APART ledger_entry update_block(update_arguments rule, uint64_t restarting,
     for (int64_t at = 0; at < count; at++) {
         const int64_t step = (int64_t)(fresh[at] - scores[at]);
         change += (uint64_t)(step < 0 ? -step : step);
+    }
+    uint64_t *restrict steps =
+        rule.momentum ? (uint64_t *)gvn_host_at(vectors->steps) + first : NULL;
+    for (int64_t at = 0; steps && at < count; at++) {
+        fresh[at] = gvn_overshoot(rule, restarting, fresh[at], scores[at] - steps[at]);
+        steps[at] = fresh[at] - scores[at];
+    }
+    for (int64_t at = 0; at < count; at++) {
         linked += fresh[at] & -(uint64_t)(factors[at] > rule.exponent_mask);
         scores[at] = fresh[at];
     }

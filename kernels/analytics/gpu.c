@@ -36,7 +36,8 @@ static gvn_status multiply(const gvn_sparse *graph, gvn_address values, gvn_addr
 static gvn_status update(const gvn_sparse *graph, update_arguments rule,
                          const gvn_power_vectors *vectors, gvn_address ledger, gvn_error *error) {
     const gvn_address addresses[] = {vectors->sums,   vectors->factors, vectors->restarts,
-                                     vectors->scores, vectors->shares,  ledger};
+                                     vectors->scores, vectors->shares,  vectors->steps,
+                                     ledger};
     const int64_t groups = striding_groups(graph, rule.vertex_count);
     return LAUNCH(pagerank, "update", groups, addresses, rule);
 }

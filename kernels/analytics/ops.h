@@ -25,6 +25,7 @@ typedef struct gvn_sparse {
 
 typedef struct gvn_power_vectors {
     gvn_address sums, factors, restarts, scores, shares;
+    gvn_address steps; /* What the last iteration added to each score. Only momentum needs it. */
 } gvn_power_vectors;
 
 typedef struct gvn_walk_vectors {

@@ -4,14 +4,15 @@
 
 KERNEL(update)
 (OUTPUT(uint64_t, sums), INPUT(uint64_t, factors), INPUT(uint64_t, restarts),
- OUTPUT(uint64_t, scores), OUTPUT(uint64_t, shares), OUTPUT(ledger_entry, ledger),
- ARGUMENTS(update_arguments)) {
+ OUTPUT(uint64_t, scores), OUTPUT(uint64_t, shares), OUTPUT(uint64_t, steps),
+ OUTPUT(ledger_entry, ledger), ARGUMENTS(update_arguments)) {
     BEGIN_KERNEL;
     BIND(sums);
     BIND(factors);
     BIND(restarts);
     BIND(scores);
     BIND(shares);
+    BIND(steps);
     BIND(ledger);
     LOCAL_ARRAY(uint64_t, words, 2 * GROUP_SIZE);
     if (ledger[0].change <= arguments.enough)
@@ -21,9 +22,13 @@ KERNEL(update)
     for (int64_t vertex = launch_lane(); vertex < arguments.vertex_count;
          vertex += launch_lanes()) {
         const uint64_t restart = arguments.uniform != 0 ? arguments.uniform : restarts[vertex];
-        const uint64_t score = sums[vertex] + multiply_high(restarting, restart);
+        uint64_t score = sums[vertex] + multiply_high(restarting, restart);
         const uint64_t old = scores[vertex], factor = factors[vertex];
         change += score > old ? score - old : old - score;
+        if (arguments.momentum != 0) {
+            score = gvn_overshoot(arguments, restarting, score, old - steps[vertex]);
+            steps[vertex] = score - old;
+        }
         linked += factor > arguments.exponent_mask ? score : 0;
         sums[vertex] = 0;
         scores[vertex] = score;

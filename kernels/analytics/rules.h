@@ -9,8 +9,9 @@
 
 #define WHOLE_MASS ((uint64_t)1 << 62) /* What all scores add up to. */
 #define EXPONENT_MASK 511U             /* The low bits of a weighted share: see gvn_weighted. */
-#define LANCZOS_UNIT 1073741824.0F     /* 1, as an element of a Lanczos vector. */
-#define LANE_ENTRIES 8                 /* A group's tile has so many entries for each lane. */
+#define WHOLE_MOMENTUM 1024
+#define LANCZOS_UNIT 1073741824.0F /* 1, as an element of a Lanczos vector. */
+#define LANE_ENTRIES 8             /* A group's tile has so many entries for each lane. */
 #define MOST_BASIS 128
 #define COMBINED 8 /* Rows of a combination that one pass over the basis makes. */
 
@@ -22,21 +23,21 @@ typedef struct piece_arguments {
     int32_t weighted;
 } piece_arguments;
 
-/* A weight as a mantissa of 24 bits, and above it an exponent from 1, even for a subnormal one. */
-FUNCTION uint64_t gvn_split_weight(uint32_t bits) {
-    uint32_t exponent = (bits >> 23 & 255U) + 23, mantissa = bits & 0x7FFFFFU;
-    if (exponent > 23)
-        return (uint64_t)exponent << 32 | mantissa | 0x800000U;
-    for (exponent = 24; mantissa != 0 && mantissa < 0x800000U; exponent--)
-        mantissa <<= 1;
-    return mantissa == 0 ? 0 : (uint64_t)exponent << 32 | mantissa;
+/* A weight's bits with an exponent of 9, so that even a subnormal one has a leading 1. */
+FUNCTION uint32_t gvn_widen_weight(uint32_t bits) {
+    const uint32_t magnitude = bits & 0x7FFFFFFFU;
+    const uint32_t subnormal = float_to_bits((float)(int32_t)magnitude) - (126U << 23);
+    const uint32_t normal = magnitude + (23U << 23);
+    /* Masks, where branches would keep the CPU from using vectors. */
+    const uint32_t small = 0U - (magnitude < 0x800000U), any = 0U - (magnitude != 0);
+    return (subnormal & small & any) | (normal & ~small);
 }
 
 /* A share times a weight, relative to the source's heaviest, whose exponent the share ends with. */
 FUNCTION uint64_t gvn_weighted(uint64_t share, uint32_t weight_bits) {
-    const uint64_t weight = gvn_split_weight(weight_bits);
-    const uint32_t mantissa = (uint32_t)weight, low = (uint32_t)share;
-    const uint32_t shift = (low & EXPONENT_MASK) - (uint32_t)(weight >> 32);
+    const uint32_t weight = gvn_widen_weight(weight_bits), low = (uint32_t)share;
+    const uint32_t mantissa = weight == 0 ? 0 : (weight & 0x7FFFFFU) | 0x800000U;
+    const uint64_t shift = (share - (weight >> 23)) & EXPONENT_MASK;
     const uint64_t product =
         ((share >> 32) * mantissa << 9) + ((uint64_t)(low & ~EXPONENT_MASK) * mantissa >> 23);
     return product >> (shift < 63 ? shift : 63);
@@ -63,11 +64,24 @@ typedef struct update_arguments {
     uint64_t enough;
     uint32_t exponent_mask; /* 0 without weights. */
     int32_t vertex_count;
+    int64_t momentum; /* Times WHOLE_MOMENTUM, and under that. */
 } update_arguments;
 
 /* The mass that restarts, doubled to suit the scale of the restarts. */
 FUNCTION uint64_t gvn_restarting(update_arguments rule, uint64_t linked) {
-    return 2 * (WHOLE_MASS - multiply_high(linked, rule.damping));
+    const uint64_t following = multiply_high(linked, rule.damping);
+    return following < WHOLE_MASS ? 2 * (WHOLE_MASS - following) : 0;
+}
+
+/*
+ * A score that goes on beyond `plain`, away from what it was two iterations ago. Stopping at 0 adds
+ * mass, so this rests while there is too much for any to restart. The total then stays under 2.
+ */
+FUNCTION uint64_t gvn_overshoot(update_arguments rule, uint64_t restarting, uint64_t plain,
+                                uint64_t earlier) {
+    const int64_t push =
+        (int64_t)(plain - earlier) / WHOLE_MOMENTUM * (restarting ? rule.momentum : 0);
+    return (int64_t)plain + push > 0 ? plain + (uint64_t)push : 0;
 }
 
 /* `factor` is the damping over the out-weight, times 2^64, and ends as a share does. */

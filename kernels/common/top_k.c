@@ -10,7 +10,7 @@ typedef uint32_t __attribute__((may_alias)) any_bits;
 /* Puts a key at a place of a heap whose least key is first, or below it. */
 static void sink(uint64_t *heap, int64_t count, int64_t place, uint64_t key) {
     for (int64_t child; (child = 2 * place + 1) < count; place = child) {
-        child += child + 1 < count && heap[child + 1] < heap[child];
+        child += heap[child + (child + 1 < count)] < heap[child];
         if (key < heap[child])
             break;
         heap[place] = heap[child];

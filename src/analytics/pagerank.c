@@ -9,7 +9,8 @@
 #include <math.h>
 
 #define FEWEST_COUPONS 64
-#define FEWEST_WALKS (1 << 22)
+#define AMPLE_COUPONS 4096
+#define AMPLE_WALKS (1 << 22)
 #define MOST_WALKS 0x1p40
 
 void gvn_pagerank_options_init(gvn_pagerank_options *options, size_t size) {
@@ -57,7 +58,7 @@ static gvn_status check_options(gvn_pagerank_options *options, int64_t count, gv
         return GVN_FAIL(error, GVN_ERROR_ARGUMENT,
                         "the coupons must not be negative, or over 2^40 for all vertices together");
     if (options->coupons == 0)
-        options->coupons = GVN_MAX(FEWEST_COUPONS, FEWEST_WALKS / count);
+        options->coupons = GVN_MAX(FEWEST_COUPONS, GVN_MIN(AMPLE_COUPONS, AMPLE_WALKS / count));
     return GVN_OK;
 }
 

@@ -6,7 +6,7 @@
 #include <math.h>
 #include <string.h>
 
-#define BURST 16    /* The iterations that a device runs before the host looks. */
+#define BURST 4     /* The iterations that run before the host looks. */
 #define SAFETY 0.94 /* Leaves room for rounding the scores to float32. */
 #define TOLERABLE_ROUNDING 1e-7
 
@@ -14,10 +14,12 @@ typedef struct iteration {
     gvn_ranking *ranking;
     gvn_workspace *workspace;
     update_arguments rule;
-    gvn_mirror sums, factors, restarts, scores, shares, ledger;
-    int burst;
+    gvn_mirror sums, factors, restarts, scores, shares, steps, ledger;
     double rounding; /* The most that it can add to the L1 error. */
     double allowed;  /* The error that stopping early may add. */
+    int64_t done;
+    double worst;    /* The error is at most this, however the change behaves. */
+    int64_t sped_up; /* The iteration after which momentum began, or 0. */
 } iteration;
 
 /*
@@ -45,7 +47,7 @@ static gvn_status open_graph(iteration *self, gvn_error *error) {
     }
     const size_t vector = (size_t)rows->vertex_count * sizeof(uint64_t);
     const size_t bytes =
-        (4 + gvn_is_personalized(ranking)) * vector + (BURST + 1) * sizeof(ledger_entry);
+        (5 + gvn_is_personalized(ranking)) * vector + (BURST + 1) * sizeof(ledger_entry);
     GVN_TRY(gvn_workspace_open(self->workspace, rows, bytes, vector, error));
     gvn_sparse *graph = &self->workspace->graph;
     graph->outgoing = outgoing;
@@ -64,7 +66,7 @@ static double weigh_row(const gvn_csr *rows, int32_t vertex, uint64_t *exponent)
     }
     uint32_t bits;
     memcpy(&bits, &heaviest, sizeof bits);
-    *exponent = gvn_split_weight(bits) >> 32;
+    *exponent = gvn_widen_weight(bits) >> 23;
     return ldexp(total, 150 - (int)*exponent);
 }
 
@@ -99,7 +101,6 @@ static gvn_status prepare(iteration *self, gvn_error *error) {
         (update_arguments){.damping = (uint64_t)(options->damping * 0x1p64),
                            .exponent_mask = ranking->graph->rows.weights ? EXPONENT_MASK : 0,
                            .vertex_count = count};
-    self->burst = workspace->resident ? BURST : 1;
     GVN_TRY(gvn_mirror_zeros(workspace, count, sizeof(uint64_t), &self->scores, error));
     GVN_TRY(gvn_mirror_create(workspace, count, sizeof(uint64_t), &self->shares, error));
     GVN_TRY(gvn_mirror_create(workspace, BURST + 1, sizeof(ledger_entry), &self->ledger, error));
@@ -122,53 +123,92 @@ static gvn_status prepare(iteration *self, gvn_error *error) {
 }
 
 /* Runs on from the ledger's first entry. Iteration 0 has no product, and gives the restarts. */
-static gvn_status run_burst(const iteration *self, int64_t first, int count, gvn_error *error) {
-    const gvn_workspace *workspace = self->workspace;
-    const gvn_power_vectors vectors = {self->sums.at, self->factors.at, self->restarts.at,
-                                       self->scores.at, self->shares.at};
-    memset((ledger_entry *)self->ledger.host + 1, 0, BURST * sizeof(ledger_entry));
+static gvn_status run_burst(iteration *self, int count, gvn_error *error) {
+    gvn_workspace *workspace = self->workspace;
+    const gvn_power_vectors vectors = {self->sums.at,   self->factors.at, self->restarts.at,
+                                       self->scores.at, self->shares.at,  self->steps.at};
+    ledger_entry *ledger = self->ledger.host;
+    memset(ledger + 1, 0, BURST * sizeof *ledger);
     GVN_TRY(gvn_mirror_push(workspace, &self->ledger, error));
-    for (int turn = 0; turn < count; turn++) {
-        const gvn_address entry = gvn_at(self->ledger.at.memory, turn * sizeof(ledger_entry));
-        if (first + turn > 0)
+    for (int turn = 0;
+         turn < count && (workspace->resident || ledger[turn].change > self->rule.enough); turn++) {
+        const gvn_address entry = gvn_at(self->ledger.at.memory, turn * sizeof *ledger);
+        GVN_TRY(gvn_workspace_progress(workspace, 0, error));
+        if (self->done + turn >= 0)
             GVN_TRY(gvn_workspace_multiply(workspace, vectors.shares, vectors.sums, entry,
                                            self->rule.enough, error));
         GVN_TRY(workspace->ops->update(&workspace->graph, self->rule, &vectors, entry, error));
     }
-    return gvn_mirror_pull(workspace, &self->ledger, error);
+    GVN_TRY(gvn_mirror_pull(workspace, &self->ledger, error));
+    for (int turn = 1; turn <= count && ledger->change > self->rule.enough; turn++) {
+        ledger[0] = ledger[turn];
+        self->worst *= self->done++ < 0 || self->rule.momentum ? 1 : self->ranking->options.damping;
+    }
+    return GVN_OK;
+}
+
+/*
+ * Momentum (Golub and Varga's second-order Richardson method) makes the error fall by
+ * a / (1 + sqrt(1 - a^2)) in an iteration if the eigenvalues are real, as in an undirected graph.
+ * It is tried once, where the plain `rate` is slower than that, and for as long as it does better
+ * than a.
+ */
+static gvn_status steer(iteration *self, double rate, gvn_error *error) {
+    ledger_entry *ledger = self->ledger.host;
+    const double damping = self->ranking->options.damping;
+    const double promised = damping / (1 + sqrt(1 - damping * damping));
+    const bool converged = ledger->change <= self->rule.enough;
+    if (self->rule.momentum) {
+        const double steps = (double)(self->done - self->sped_up - BURST);
+        /* Only a plain iteration has a bound, so one must follow. At first the change may rise. */
+        if (converged || (rate > damping && steps * steps * (1 - damping) > 2)) {
+            self->rule.momentum = 0;
+            ledger->change = UINT64_MAX;
+        }
+        return GVN_OK;
+    }
+    if (self->sped_up || rate <= promised || self->done < BURST ||
+        ledger->change / 8 <= self->rule.enough || self->worst <= 8 * self->allowed)
+        return GVN_OK;
+    self->sped_up = self->done;
+    self->rule.momentum = (int64_t)(promised * promised * WHOLE_MOMENTUM);
+    /* The scores may now miss a sum of 1 by as much as they change, which doubles the bound. */
+    self->rule.enough /= 2;
+    self->worst = 8;
+    return gvn_mirror_zeros(self->workspace, self->rule.vertex_count, sizeof(uint64_t),
+                            &self->steps, error);
+}
+
+static double bound_error(const iteration *self) {
+    const double damping = self->ranking->options.damping;
+    const double change = (double)((const ledger_entry *)self->ledger.host)->change * 0x1p-62;
+    return fmin((self->sped_up ? 2 : 1) * change * damping / (1 - damping), self->worst);
 }
 
 static gvn_status iterate(iteration *self, gvn_error *error) {
     const gvn_pagerank_options *options = &self->ranking->options;
-    const double damping = options->damping;
-    /* After t iterations the error is also at most 2 a^t, however the change behaves. */
-    const double certain = fmax(ceil(log(self->allowed / 2) / log(damping)), 1);
-    const int64_t last = (int64_t)fmin(certain, fmin((double)options->most_iterations, 0x1p53));
     ledger_entry *ledger = self->ledger.host;
     ledger[0] = (ledger_entry){UINT64_MAX, 0};
-    int64_t done = -1;
-    double bound = 2;
-    while (done < last && ledger->change > self->rule.enough) {
-        const int count = (int)GVN_MIN(self->burst, last - done);
-        GVN_TRY(run_burst(self, done + 1, count, error));
-        for (int turn = 1; turn <= count && ledger->change > self->rule.enough; turn++, done++)
-            ledger[0] = ledger[turn];
-        const double change = done > 0 ? (double)ledger->change * 0x1p-62 : 2;
-        bound = fmin(change * damping / (1 - damping), 2 * pow(damping, (double)done));
-        GVN_TRY(gvn_workspace_progress(self->workspace, log(bound / 2) / log(self->allowed / 2),
-                                       error));
+    while (ledger->change > self->rule.enough && self->worst > self->allowed) {
+        if (self->done == options->most_iterations)
+            return GVN_FAIL(error, GVN_ERROR_CONVERGENCE,
+                            "PageRank did not converge in %" PRId64
+                            " iterations: allow more, or lower the damping",
+                            self->done);
+        const double before = (double)ledger->change;
+        const int64_t last = GVN_MIN(self->done + BURST, options->most_iterations);
+        GVN_TRY(run_burst(self, (int)(last - self->done), error));
+        const double done = log(bound_error(self) / 2) / log(self->allowed / 2);
+        GVN_TRY(gvn_workspace_progress(self->workspace, done, error));
+        GVN_TRY(steer(self, pow((double)ledger->change / before, 1.0 / BURST), error));
     }
-    self->ranking->summary = (gvn_pagerank_summary){done, bound + self->rounding, 0, 0};
-    if (ledger->change > self->rule.enough && (double)done < certain)
-        return GVN_FAIL(error, GVN_ERROR_CONVERGENCE,
-                        "PageRank did not converge in %" PRId64
-                        " iterations: allow more, or lower the damping",
-                        done);
+    self->ranking->summary =
+        (gvn_pagerank_summary){self->done, bound_error(self) + self->rounding, 0, 0};
     return GVN_OK;
 }
 
 gvn_status gvn_rank_by_power(gvn_ranking *ranking, gvn_error *error) {
-    iteration self = {.ranking = ranking, .workspace = &ranking->workspace};
+    iteration self = {.ranking = ranking, .workspace = &ranking->workspace, .done = -1, .worst = 2};
     GVN_TRY(open_graph(&self, error));
     GVN_TRY(prepare(&self, error));
     if (self.rounding + self.allowed > fmax(ranking->options.tolerance, TOLERABLE_ROUNDING))

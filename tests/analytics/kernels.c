@@ -46,12 +46,12 @@ static void power_iteration_matches_the_cpu(void **state) {
         assert_same_scores(*state,
                            graph_of(*state, vertices, count, ends[0], weighted ? weights : NULL, 0),
                            &options, (size_t)vertices * 15);
-    /* This takes more than one burst of iterations. */
+    /* This takes several bursts of iterations, some of them with momentum. */
     options.damping = 0.7;
     options.tolerance = 1e-3;
-    assert_same_scores(*state, graph_of(*state, 3, 2, (int32_t[]){0, 1, 0, 2}, NULL, 2), &options,
+    assert_same_scores(*state, graph_of(*state, 7, 2, (int32_t[]){0, 1, 0, 2}, NULL, 2), &options,
                        300);
-    assert_same_scores(*state, graph_of(*state, 3, 0, ends[0], NULL, 0), &options, 300);
+    assert_same_scores(*state, graph_of(*state, 7, 0, ends[0], NULL, 0), &options, 300);
     limit_memory(*state, 0);
 }
 

@@ -96,6 +96,27 @@ static void odd_graphs_match_a_direct_solve(void **state) {
     assert_ranks(*state, graph_of(*state, 4, 3, star, NULL, GVN_GRAPH_UNDIRECTED));
 }
 
+/* Momentum suits a ring's real eigenvalues, and diverges on those of one whose edges lead one way.
+ */
+static void momentum_is_kept_only_where_it_helps(void **state) {
+    int32_t ends[MOST][2];
+    double restarts[MOST] = {1};
+    for (int vertex = 0; vertex < MOST; vertex++)
+        memcpy(ends[vertex], (int32_t[]){vertex, (vertex + 1) % MOST}, sizeof *ends);
+    gvn_pagerank_options options = GVN_PAGERANK_OPTIONS_INIT;
+    options.personalization = gvn_vector(restarts, GVN_FLOAT64, MOST);
+    for (int trial = 0; trial < 4; trial++) {
+        const bool undirected = trial % 2;
+        options.damping = trial < 2 ? 0.85 : 0.995;
+        const double plain = log(1e-6 / 2) / log(options.damping);
+        options.most_iterations = (int64_t)(plain * (undirected ? 0.5 : 1.5));
+        gvn_graph *graph = graph_of(*state, MOST, MOST, ends[0], NULL,
+                                    undirected ? GVN_GRAPH_UNDIRECTED : GVN_GRAPH_AS_LISTED);
+        assert_near(*state, graph, &options, 1e-6);
+        gvn_graph_release(graph);
+    }
+}
+
 /* One thread scatters, and so do two; seven gather, unless memory is short. */
 static void every_route_gives_the_same_bits(void **state) {
     const struct {
@@ -194,6 +215,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(webs_match_a_direct_solve),
         cmocka_unit_test(odd_graphs_match_a_direct_solve),
+        cmocka_unit_test(momentum_is_kept_only_where_it_helps),
         cmocka_unit_test(every_route_gives_the_same_bits),
         cmocka_unit_test(arrays_may_have_any_type_and_stride),
         cmocka_unit_test(wrong_calls_are_named),
