@@ -15,6 +15,8 @@ enum {
     SIDE_MULTIPLE = 16,
     MOST_PIECES = 64,
     SHORTEST_SLAB = 2048,
+    SMALLEST_SHARED = 1 << 19, /* In multiplications. */
+    SMALLEST_THIN_TILE = 1 << 13,
     MOST_PARTIAL_BYTES = 1 << 22,
 };
 
@@ -24,11 +26,16 @@ typedef struct tiling {
     int64_t depth, slabs;
 } tiling;
 
-/* Each tile packs its own rows and columns, so small ones pay only while threads would stand idle.
+/*
+ * Each tile packs its own rows and columns, so small ones pay only while threads would stand idle.
+ * A thin one has little to pack again, and gains from staying in the cache.
  */
 static bool is_worth_cutting(tiling tiles) {
-    int64_t side = GVN_MAX(tiles.rows, tiles.columns);
-    return (tiles.count < 4 && side > 128) || (tiles.count < 64 && side > 384);
+    const int64_t side = GVN_MAX(tiles.rows, tiles.columns);
+    const int64_t area = tiles.rows * tiles.columns;
+    return (tiles.count < 2 && side > 64 && tiles.depth > SMALLEST_SHARED / area) ||
+           (tiles.count < 4 && side > 128) || (tiles.count < 64 && side > 384) ||
+           (side > 512 && area <= 64 * side && area > SMALLEST_THIN_TILE);
 }
 
 static tiling choose_tiles(const gvn_gemm *gemm) {

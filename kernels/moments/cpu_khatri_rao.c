@@ -1,73 +1,92 @@
 /* The Khatri-Rao product on the CPU, in runs along the axis where the product is contiguous. */
+#include "base/range.h"
 #include "kernels/moments/cpu.h"
 
 #include <stdlib.h>
 
-/* A run that is short enough to share among threads. */
 enum {
-    RUN = 1 << 14
+    RUN = 1 << 14, /* The elements that a thread takes at a time. */
+    PATTERN = 256, /* Short rows are multiplied many at once, by copies of a's row. */
 };
 
-typedef struct run {
+/* Some lines of a matrix, which are rows or columns. */
+typedef struct lines {
     void *first;
-    int64_t stride;
-} run;
+    int64_t step, pitch; /* Along a line, and to the next. */
+} lines;
 
 #define DEFINE_MULTIPLY(real)                                                                      \
-    static void multiply_##real(run a, run b, run product, int64_t count) {                        \
+    GVN_INLINE void multiply_line_##real(const real *x, int64_t x_step, const real *y,             \
+                                         int64_t y_step, real *restrict z, int64_t z_step,         \
+                                         int64_t length) {                                         \
+        for (int64_t i = 0; i < length; i++)                                                       \
+            z[i * z_step] = x[i * x_step] * y[i * y_step];                                         \
+    }                                                                                              \
+    static void multiply_##real(lines a, lines b, lines product, int64_t count, int64_t length) {  \
         const real *x = a.first, *y = b.first;                                                     \
-        real *restrict z = product.first;                                                          \
-        if (product.stride == 1 && b.stride == 1 && a.stride == 1)                                 \
-            for (int64_t i = 0; i < count; i++)                                                    \
-                z[i] = x[i] * y[i];                                                                \
-        else if (product.stride == 1 && b.stride == 1 && a.stride == 0)                            \
-            for (int64_t i = 0; i < count; i++)                                                    \
-                z[i] = x[0] * y[i];                                                                \
-        else                                                                                       \
-            for (int64_t i = 0; i < count; i++)                                                    \
-                z[i * product.stride] = x[i * a.stride] * y[i * b.stride];                         \
+        real *z = product.first;                                                                   \
+        const bool plain = product.step == 1 && b.step == 1;                                       \
+        if (plain && b.pitch == length && product.pitch == length && 2 * length <= PATTERN) {      \
+            real pattern[PATTERN];                                                                 \
+            const int64_t all = count * length, most = GVN_MIN(PATTERN / length * length, all);    \
+            for (int64_t i = 0; i < length; i++)                                                   \
+                for (int64_t at = i; at < most; at += length)                                      \
+                    pattern[at] = x[i * a.step];                                                   \
+            for (int64_t at = 0; at < all; at += most)                                             \
+                multiply_line_##real(pattern, 1, y + at, 1, z + at, 1, GVN_MIN(most, all - at));   \
+            return;                                                                                \
+        }                                                                                          \
+        for (int64_t line = 0; line < count; line++) {                                             \
+            const real *from = y + line * b.pitch;                                                 \
+            real *to = z + line * product.pitch;                                                   \
+            if (plain && a.step == 1)                                                              \
+                multiply_line_##real(x, 1, from, 1, to, 1, length);                                \
+            else if (plain && a.step == 0)                                                         \
+                multiply_line_##real(x, 0, from, 1, to, 1, length);                                \
+            else                                                                                   \
+                multiply_line_##real(x, a.step, from, b.step, to, product.step, length);           \
+        }                                                                                          \
     }
 DEFINE_MULTIPLY(float)
 DEFINE_MULTIPLY(double)
 
-static run run_at(gvn_strided matrix, gvn_type type, int64_t row, int64_t column, int64_t stride) {
+static lines lines_at(gvn_strided matrix, gvn_type type, int64_t row, int64_t column, int axis) {
     int64_t index = row * matrix.strides[0] + column * matrix.strides[1];
     char *first = (char *)matrix.address.memory->host + matrix.address.offset;
-    return (run){first + index * (type == GVN_FLOAT32 ? 4 : 8), stride};
+    return (lines){first + index * (type == GVN_FLOAT32 ? 4 : 8), matrix.strides[axis],
+                   matrix.strides[1 - axis]};
 }
 
-/* A run down a column stays within one row of a. */
-static void multiply_run(const gvn_khatri_rao_step *step, int64_t row, int64_t column, int axis,
-                         int64_t count) {
-    int64_t whole_row = step->first_row + row;
-    run a = run_at(step->a, step->type, whole_row / step->b_rows, column,
-                   axis == 0 ? 0 : step->a.strides[1]);
-    run b = run_at(step->b, step->type, whole_row % step->b_rows, column, step->b.strides[axis]);
-    run product = run_at(step->product, step->type, row, column, step->product.strides[axis]);
-    (step->type == GVN_FLOAT32 ? multiply_float : multiply_double)(a, b, product, count);
-}
-
-static void multiply_down(const gvn_khatri_rao_step *step, int64_t column, int64_t row,
-                          int64_t end) {
-    for (int64_t count; row < end; row += count) {
-        count = GVN_MIN(end - row, step->b_rows - (step->first_row + row) % step->b_rows);
-        multiply_run(step, row, column, 0, count);
+/* Takes the rows that share a row of a together. Down a column, there is only that one. */
+static void multiply_block(const gvn_khatri_rao_step *step, gvn_range rows, gvn_range columns,
+                           bool down) {
+    const int64_t width = columns.end - columns.begin;
+    for (int64_t row = rows.begin, height; row < rows.end; row += height) {
+        const int64_t a_row = (step->first_row + row) / step->b_rows;
+        const int64_t b_row = (step->first_row + row) % step->b_rows;
+        height = GVN_MIN(rows.end - row, step->b_rows - b_row);
+        lines a = lines_at(step->a, step->type, a_row, columns.begin, 1);
+        a.step = down ? 0 : a.step;
+        (step->type == GVN_FLOAT32 ? multiply_float : multiply_double)(
+            a, lines_at(step->b, step->type, b_row, columns.begin, !down),
+            lines_at(step->product, step->type, row, columns.begin, !down), down ? 1 : height,
+            down ? height : width);
     }
 }
 
 gvn_status gvn_khatri_rao_on_cpu(gvn_device *device, const gvn_khatri_rao_step *step,
                                  gvn_error *error) {
-    bool down =
+    const bool down =
         step->columns == 1 || llabs(step->product.strides[0]) < llabs(step->product.strides[1]);
-    int64_t lines = down ? step->columns : step->rows, length = down ? step->rows : step->columns;
-    int64_t runs = gvn_divide_up(length, RUN);
-#pragma omp parallel for num_threads(device->threads) if (lines * length > GVN_WORK_FOR_THREADS)
-    for (int64_t task = 0; task < lines * runs; task++) {
-        int64_t line = task / runs, begin = task % runs * RUN, end = GVN_MIN(begin + RUN, length);
-        if (down)
-            multiply_down(step, line, begin, end);
-        else
-            multiply_run(step, line, begin, 1, end - begin);
+    const int64_t width = down ? 1 : GVN_MIN(step->columns, RUN), height = RUN / width;
+    const int64_t across = gvn_divide_up(step->columns, width);
+    const int64_t along = gvn_divide_up(step->rows, height);
+#pragma omp parallel for num_threads(device->threads) if (step->rows * step->columns > 2 * RUN)
+    for (int64_t task = 0; task < across * along; task++) {
+        const int64_t top = (down ? task % along : task / across) * height;
+        const int64_t left = (down ? task / along : task % across) * width;
+        multiply_block(step, (gvn_range){top, GVN_MIN(top + height, step->rows)},
+                       (gvn_range){left, GVN_MIN(left + width, step->columns)}, down);
     }
     return GVN_OK;
 }
