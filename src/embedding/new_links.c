@@ -1,4 +1,7 @@
-/* gvn_links_predict: the device scores a tile of pairs at a time, and the host keeps the best. */
+/*
+ * gvn_links_predict: the device scores a tile of pairs at a time, and the host keeps the best. A
+ * pair scores the same from both ends, so a tile above the diagonal serves its columns too.
+ */
 #include <gravane/embedding.h>
 
 #include "base/array.h"
@@ -12,6 +15,7 @@
 /* A CPU's tile should stay in its cache, and a GPU's be worth a transfer. */
 #define CPU_TILE_SIDE 1024
 #define GPU_TILE_SIDE 4096
+#define BAND 128  /* The columns that a thread takes at a time. */
 #define GLANCE 32 /* Scores that are first checked together, since few beat the worst one kept. */
 
 enum {
@@ -68,9 +72,46 @@ static void keep_best(const finder *self, int32_t source, int32_t first_target, 
     }
 }
 
+/* Likewise for a band of a tile's columns, whose rows are now the targets. */
+static void keep_best_down(const finder *self, int32_t first_source, int count,
+                           int32_t first_target, const float *scores) {
+    const int64_t last_rank = self->targets->shape[1] - 1;
+    float worst[BAND];
+    for (int at = 0; at < count; at++)
+        worst[at] = *score_at(self, first_source + at, last_rank);
+    for (int32_t row = 0; row < self->side; row++, scores += self->side) {
+        int better = 0;
+        for (int at = 0; at < count; at++)
+            better += scores[at] > worst[at];
+        for (int at = 0; better > 0; at++)
+            if (scores[at] > worst[at]) {
+                offer(self, first_source + at, first_target + row, scores[at]);
+                worst[at] = *score_at(self, first_source + at, last_rank);
+                better--;
+            }
+    }
+}
+
+static void keep_tile(const finder *self, int64_t source, int64_t target, int64_t rows,
+                      int64_t columns) {
+#pragma omp parallel num_threads(self->device->threads)
+    {
+#pragma omp for schedule(dynamic, 32) nowait
+        for (int64_t row = 0; row < rows; row++)
+            keep_best(self, (int32_t)(source + row), (int32_t)target, columns,
+                      self->tile + row * self->side);
+#pragma omp for schedule(dynamic) nowait
+        for (int64_t first = 0; first < (target > source ? columns : 0); first += BAND)
+            keep_best_down(self, (int32_t)(target + first), (int)GVN_MIN(BAND, columns - first),
+                           (int32_t)source, self->tile + first);
+    }
+}
+
 static gvn_status score_tile(finder *self, int64_t number, gvn_error *error) {
     const int64_t source = number / self->tiles_across * self->side;
     const int64_t target = number % self->tiles_across * self->side;
+    if (target < source)
+        return GVN_OK;
     gvn_product product = {.type = GVN_FLOAT32,
                            .rows = GVN_MIN(self->side, self->count - source),
                            .columns = GVN_MIN(self->side, self->count - target),
@@ -84,10 +125,7 @@ static gvn_status score_tile(finder *self, int64_t number, gvn_error *error) {
         GVN_TRY(gvn_window_show(&self->windows[at], blocks[at], at != TILE, matrices[at], error));
     GVN_TRY(gvn_device_multiply(self->device, &product, error));
     GVN_TRY(gvn_window_store(&self->windows[TILE], error));
-#pragma omp parallel for num_threads(self->device->threads)
-    for (int64_t row = 0; row < product.rows; row++)
-        keep_best(self, (int32_t)(source + row), (int32_t)target, product.columns,
-                  self->tile + row * self->side);
+    keep_tile(self, source, target, product.rows, product.columns);
     return GVN_OK;
 }
 
@@ -99,7 +137,9 @@ static gvn_status score_tiles(void *state, gvn_range tiles, gvn_error *error) {
 
 static double work_before(void *state, int64_t number) {
     const finder *self = state;
-    return 2.0 * (double)number * (double)(self->side * self->side * self->dimension);
+    const int64_t row = number / self->tiles_across, column = number % self->tiles_across;
+    const int64_t skipped = row * (row - 1) / 2 + GVN_MIN(row, column);
+    return 2.0 * (double)(number - skipped) * (double)(self->side * self->side * self->dimension);
 }
 
 /* It counts each window's copy, which the CPU does without, and the tile on the host. */
@@ -168,7 +208,7 @@ gvn_status gvn_links_predict(gvn_context *context, const gvn_graph *graph,
                         "targets must be int32 and scores float32, with at least one column");
     const gvn_call_array arrays[] = {{"the embedding", embedding}, {"targets", targets}};
     const gvn_call call = {.name = "links",
-                           .operations = 2.0 * (double)count * (double)count * (double)dimension,
+                           .operations = (double)count * (double)count * (double)dimension,
                            .arrays = arrays,
                            .array_count = GVN_COUNT_OF(arrays)};
     gvn_operation operation;
