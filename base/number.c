@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     WORD_DIGITS = 19,      /* So many digits always fit in 64 bits. */
@@ -26,17 +27,33 @@ static bool is_digit(const char *at, const char *end) {
     return at < end && (unsigned char)(*at - '0') < 10;
 }
 
+/* A table's signs are as good as random, so they must not be branched on. */
 static const char *read_sign(const char *at, const char *end, bool *negative) {
-    *negative = at < end && *at == '-';
-    return at + (at < end && (*at == '-' || *at == '+'));
+    const int first = at < end ? *at : 0;
+    *negative = first == '-';
+    return at + ((first == '-') | (first == '+'));
 }
 
-static const char *read_digits(const char *at, const char *end, uint64_t *digits) {
+static inline const char *read_digits(const char *at, const char *end, uint64_t *digits) {
     uint64_t sum = *digits;
     for (; is_digit(at, end); at++)
         sum = sum * 10 + (uint64_t)(*at - '0');
     *digits = sum;
     return at;
+}
+
+/* For runs whose length varies, so that the end of a loop would be mispredicted. */
+static inline const char *read_many_digits(const char *at, const char *end, uint64_t *digits) {
+    static const uint32_t tens[] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000};
+    while (end - at >= 8) {
+        uint64_t value;
+        const int count = gvn_digits_at(at, &value);
+        *digits = *digits * tens[count] + value;
+        if (count < 8)
+            return at + count;
+        at += 8;
+    }
+    return read_digits(at, end, digits);
 }
 
 /* A letter with no digits after it is not part of the number. */
@@ -56,7 +73,7 @@ static const char *read_exponent(const char *begin, const char *end, int64_t *ex
 }
 
 /* strtod does the hard cases. It is given no decimal mark, which is all that the locale changes. */
-static double round_any(decimal number) {
+static __attribute__((noinline)) double round_any(decimal number) {
     char text[DECIDING_DIGITS + 32] = "0";
     int length = 1;
     bool inexact = false;
@@ -78,14 +95,15 @@ static double round_any(decimal number) {
 #ifdef __SIZEOF_INT128__
 /* For the 17 to 19 digits that programs print: 10^-k = 2^-k / 5^k, in exact integers. */
 static double round_fraction(uint64_t digits, int places) {
-    uint64_t divisor = 1;
-    for (int place = 0; place < places; place++)
-        divisor *= 5;
+    const uint64_t divisor = gvn_power_of_five(places);
     int shift = __builtin_clzll(digits) + 62 - __builtin_clzll(divisor);
     unsigned __int128 dividend = (unsigned __int128)digits << shift;
     int64_t quotient = (int64_t)(dividend / divisor); /* Of 62 or 63 bits. */
     bool inexact = (unsigned __int128)quotient * divisor != dividend;
-    return ldexp((double)(quotient | inexact), -shift - places);
+    const uint64_t power_bits = (uint64_t)(DBL_MAX_EXP - 1 - shift - places) << (DBL_MANT_DIG - 1);
+    double power;
+    memcpy(&power, &power_bits, sizeof power);
+    return (double)(quotient | inexact) * power;
 }
 #endif
 
@@ -100,6 +118,12 @@ static double round_decimal(decimal number) {
         return round_any(number);
     if (number.digits == 0)
         return 0;
+#ifdef __SIZEOF_INT128__
+    /* This also takes some that the next case could, so that one file's numbers all go one way. */
+    if (number.exponent < 0 && number.exponent >= -WORD_POWER &&
+        (number.count >= DBL_DIG || number.exponent < -EXACT_POWER))
+        return round_fraction(number.digits, (int)-number.exponent);
+#endif
     /* Both operands are exact, so the one operation rounds correctly. */
     if (FLT_EVAL_METHOD == 0 && number.digits <= UINT64_C(1) << DBL_MANT_DIG &&
         llabs(number.exponent) <= EXACT_POWER) {
@@ -107,10 +131,6 @@ static double round_decimal(decimal number) {
         return number.exponent < 0 ? digits / powers[-number.exponent]
                                    : digits * powers[number.exponent];
     }
-#ifdef __SIZEOF_INT128__
-    if (number.exponent < 0 && number.exponent >= -WORD_POWER)
-        return round_fraction(number.digits, (int)-number.exponent);
-#endif
     return round_any(number);
 }
 
@@ -121,15 +141,14 @@ const char *gvn_number_read(const char *begin, const char *end, char decimal_mar
     number.count = number.end - number.begin;
     if (number.end < end && *number.end == decimal_mark) {
         const char *fraction = number.end + 1;
-        number.end = read_digits(fraction, end, &number.digits);
+        number.end = read_many_digits(fraction, end, &number.digits);
         number.exponent = fraction - number.end;
         number.count -= number.exponent;
     }
     if (number.count == 0)
         return NULL;
     const char *stop = read_exponent(number.end, end, &number.exponent);
-    double magnitude = round_decimal(number);
-    *value = negative ? -magnitude : magnitude;
+    *value = copysign(round_decimal(number), -(int)negative);
     return stop;
 }
 
@@ -137,7 +156,7 @@ const char *gvn_integer_read(const char *begin, const char *end, int64_t *value)
     bool negative;
     const char *first = read_sign(begin, end, &negative);
     uint64_t magnitude = 0;
-    const char *stop = read_digits(first, end, &magnitude);
+    const char *stop = read_many_digits(first, end, &magnitude);
     if (stop == first)
         return NULL;
     while (stop - first > WORD_DIGITS && *first == '0')

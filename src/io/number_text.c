@@ -1,5 +1,7 @@
 #include "src/io/number_text.h"
 
+#include "base/number.h"
+
 #include <math.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -34,18 +36,12 @@ static void write_eight(char *target, uint64_t number) {
 }
 
 #ifdef __SIZEOF_INT128__
-static uint64_t power_of_five(int exponent) {
-    static const uint64_t small[] = {1, 5, 25, 125, 625, 3125, 15625};
-    static const uint64_t large[] = {1, 78125, 6103515625, 476837158203125};
-    return small[exponent % 7] * large[exponent / 7];
-}
-
 /* Rounds mantissa 2^binary 10^places to the nearest even integer; false if that needs more bits. */
 static bool scale(uint64_t mantissa, int binary, int places, uint64_t *scaled) {
     int shift = -(binary + places);
     if (places < 0 || places > 27 || shift < 1 || shift > 120)
         return false;
-    unsigned __int128 product = (unsigned __int128)mantissa * power_of_five(places);
+    unsigned __int128 product = (unsigned __int128)mantissa * gvn_power_of_five(places);
     unsigned __int128 half = (unsigned __int128)1 << (shift - 1);
     *scaled = (uint64_t)((product + half - 1 + (product >> shift & 1)) >> shift);
     return true;
@@ -60,9 +56,9 @@ static void round_decimal(double value, int count, decimal *result) {
     /* 1233 / 4096 is log10(2). The guess is right, or one too small. */
     int exponent = (binary + 52 + 4096) * 1233 / 4096 - 1233;
     for (; scale(mantissa, binary, count - 1 - exponent, &scaled); exponent++) {
-        if (scaled >= power_of_five(count) << count)
+        if (scaled >= gvn_power_of_five(count) << count)
             continue;
-        scaled *= power_of_five(17 - count) << (17 - count);
+        scaled *= gvn_power_of_five(17 - count) << (17 - count);
         result->digits[0] = (char)('0' + scaled / 10000000000000000);
         write_eight(result->digits + 1, scaled / 100000000 % 100000000);
         write_eight(result->digits + 9, scaled % 100000000);
