@@ -1,5 +1,6 @@
 /* gravane bench */
 #include "cli/bench.h"
+#include "cli/printable.h"
 #include "cli/text_files.h"
 
 #include <strings.h>
@@ -53,7 +54,7 @@ static gvn_status check_request(invocation *call) {
 
 static void print_json(FILE *file, const void *run) {
     char *text = cJSON_Print(run);
-    fprintf(file, "%s\n", text);
+    print_json_text(file, text);
     cJSON_free(text);
 }
 

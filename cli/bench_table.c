@@ -118,36 +118,22 @@ void bench_cells(const cJSON *row, bench_words cells[BENCH_COLUMNS]) {
     cells[6] = bench_seconds(json_number(row, "transfer_seconds"));
 }
 
-/* A compared file's text must not steer the terminal. */
-__attribute__((format(printf, 2, 3))) static void show(const invocation *call, const char *format,
-                                                       ...) {
-    char text[1024];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
-    for (char *next = text; *next; next++)
-        if ((unsigned char)*next < ' ')
-            *next = ' ';
-    say(call, "%s", text);
-}
-
 static void say_heading(const invocation *call, const cJSON *device) {
     const char *file = json_text(device, "file");
-    show(call, "%-10s %s; %s%s%s", json_text(device, "name"), json_text(device, "model"),
-         json_text(device, "driver"), *file ? "; from " : "", file);
+    say(call, "%-10s %s; %s%s%s", json_text(device, "name"), json_text(device, "model"),
+        json_text(device, "driver"), *file ? "; from " : "", file);
     say(call, "\n");
-    show(call, "%-10s %s", "roofline", bench_roofline(device).text);
+    say(call, "%-10s %s", "roofline", bench_roofline(device).text);
     say(call, "\n");
 }
 
 static void say_row(const invocation *call, const cJSON *row) {
     bench_words cells[BENCH_COLUMNS], notes = bench_notes(row);
     bench_cells(row, cells);
-    show(call, "%-26s %-6s", json_text(row, "operation"), json_text(row, "size"));
+    say(call, "%-26s %-6s", json_text(row, "operation"), json_text(row, "size"));
     for (int column = 0; cJSON_HasObjectItem(row, "seconds") && column < BENCH_COLUMNS; column++)
-        show(call, " %*s", widths[column], cells[column].text);
-    show(call, "%s%s", notes.text[0] ? "  " : "", notes.text);
+        say(call, " %*s", widths[column], cells[column].text);
+    say(call, "%s%s", notes.text[0] ? "  " : "", notes.text);
     say(call, "\n");
 }
 
@@ -174,14 +160,14 @@ static void say_line(const invocation *call, const cJSON *line, const cJSON *fir
         const cJSON *row = cJSON_GetObjectItemCaseSensitive(line, json_text(device, "name"));
         const bool passed = cJSON_IsTrue(cJSON_GetObjectItem(row, "passed"));
         const char *absence = !row ? "-" : *json_text(row, "reason") ? "left out" : "FAILED";
-        show(call, " %12s", passed ? bench_seconds(json_number(row, "seconds")).text : absence);
+        say(call, " %12s", passed ? bench_seconds(json_number(row, "seconds")).text : absence);
         if (device != first)
-            show(call, " %9s", bench_ratio(row).text);
+            say(call, " %9s", bench_ratio(row).text);
         bench_words title = {""};
         append(&title, "%s in ", json_text(device, "name"));
         append_list(&marks, title.text, cJSON_GetObjectItem(row, "unlike"));
     }
-    show(call, "%s%s", marks.text[0] ? "  * unlike: " : "", marks.text);
+    say(call, "%s%s", marks.text[0] ? "  * unlike: " : "", marks.text);
     say(call, "\n");
 }
 
@@ -191,19 +177,19 @@ void bench_say_side_by_side(const invocation *call) {
         say_heading(call, device);
     say(call, "\n%-26s %-6s", "operation", "size");
     for (const cJSON *device = first; device; device = device->next)
-        show(call, " %12s%s", json_text(device, "name"), device == first ? "" : "     speed");
+        say(call, " %12s%s", json_text(device, "name"), device == first ? "" : "     speed");
     say(call, "\n");
     cJSON *index = bench_index(call->results);
     for (const cJSON *operation = index->child; operation; operation = operation->next)
         for (const cJSON *line = operation->child; line; line = line->next) {
-            show(call, "%-26s %-6s", operation->string, line->string);
+            say(call, "%-26s %-6s", operation->string, line->string);
             say_line(call, line, first);
         }
     cJSON_Delete(index);
     say(call, "\n");
     for (const cJSON *device = first ? first->next : NULL; device; device = device->next) {
-        show(call, "speed of %s against %s: %s", json_text(device, "name"),
-             json_text(first, "name"), bench_mean(device).text);
+        say(call, "speed of %s against %s: %s", json_text(device, "name"), json_text(first, "name"),
+            bench_mean(device).text);
         say(call, "\n");
     }
 }

@@ -115,7 +115,7 @@ gvn_status invocation_write_graph(invocation *call, const gvn_graph *graph);
 void invocation_begin_output(invocation *call, const gvn_output *output);
 gvn_status invocation_end_output(invocation *call, gvn_status status);
 
-/* Prints for a person: not under --json or --quiet. */
+/* Prints for a person: not under --json or --quiet. Only the format's own line ends are any. */
 __attribute__((format(printf, 2, 3))) void say(const invocation *call, const char *format, ...);
 
 /* Prints the summary's lines on the device and the times. */

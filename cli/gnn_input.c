@@ -51,8 +51,8 @@ void gnn_input_describe(invocation *call, const gvn_gnn_data *data) {
     cJSON *left_out = cJSON_AddArrayToObject(call->results, "left_out");
     for (const char *const *name = data->left_out; *name; name++) {
         cJSON_AddItemToArray(left_out, cJSON_CreateString(*name));
-        say(call, "%s%s%s", name == data->left_out ? "         left out of the features: " : ", ",
-            *name, name[1] ? "" : "\n");
+        say(call, name[1] ? "%s%s" : "%s%s\n",
+            name == data->left_out ? "         left out of the features: " : ", ", *name);
     }
     if (!data->unused_edge_column)
         return;

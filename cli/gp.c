@@ -1,6 +1,6 @@
 #include "cli/gp.h"
 
-#include "cli/terminal.h"
+#include "cli/printable.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -59,12 +59,10 @@ static void name_unseen(invocation *call, const gvn_gp *model, const gvn_graphs 
     for (int64_t graph = 0; graph < count; graph++)
         if (gvn_gp_unseen(model, graphs, graph, 1, NULL, 0) > 0)
             cJSON_AddItemToArray(ids, cJSON_CreateString(gvn_graphs_id(graphs, graph)));
-    progress_clear();
-    fprintf(stderr,
-            "gravane: %s not seen in training: %s, in %d of the graphs (the first is '%s'); their "
-            "predictions are rough, with wide deviations\n",
-            gvn_graphs_kind_of(graphs) == GVN_GRAPHS_LISTED ? "labels" : "elements", names,
-            cJSON_GetArraySize(ids), ids->child->valuestring);
+    complain("gravane: %s not seen in training: %s, in %d of the graphs (the first is '%s'); their "
+             "predictions are rough, with wide deviations\n",
+             gvn_graphs_kind_of(graphs) == GVN_GRAPHS_LISTED ? "labels" : "elements", names,
+             cJSON_GetArraySize(ids), ids->child->valuestring);
 }
 
 gvn_status predictions_make(invocation *call, const gvn_gp *model, const gvn_graphs *graphs,

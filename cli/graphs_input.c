@@ -1,4 +1,5 @@
 #include "cli/graphs_input.h"
+#include "cli/printable.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -44,7 +45,7 @@ static void list_skipped(void *data, const char *message) {
     invocation *call = data;
     cJSON_AddItemToArray(cJSON_GetObjectItem(call->results, "skipped"),
                          cJSON_CreateString(message));
-    fprintf(stderr, "gravane: skipped %s\n", message);
+    complain("gravane: skipped %s\n", message);
 }
 
 gvn_status graphs_input_read(invocation *call, const char *path, const gvn_graphs *like,

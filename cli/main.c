@@ -1,5 +1,6 @@
 /* The gravane command: the common options, the choice of a command, and exit statuses. */
 #include "cli/help.h"
+#include "cli/printable.h"
 #include "cli/ranks.h"
 #include "cli/terminal.h"
 
@@ -96,10 +97,10 @@ static gvn_status dispatch(char **arguments, const command **chosen) {
 
 static void print_failure(gvn_status status, const command *chosen) {
     if (status == GVN_ERROR_ARGUMENT)
-        fprintf(stderr, "%s: %s (see '%s help%s%s')\n", program_name, call.error.message,
-                program_name, chosen ? " " : "", chosen ? chosen->name : "");
+        complain("%s: %s (see '%s help%s%s')\n", program_name, call.error.message, program_name,
+                 chosen ? " " : "", chosen ? chosen->name : "");
     else
-        fprintf(stderr, "%s: %s\n", program_name, call.error.message);
+        complain("%s: %s\n", program_name, call.error.message);
 }
 
 int main(int count, char **arguments) {

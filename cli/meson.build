@@ -14,6 +14,7 @@ command_core = static_library(
   'invocation.c',
   'main.c',
   'options.c',
+  'printable.c',
   'sparing.c',
   'summary.c',
   'svg.c',

@@ -154,7 +154,8 @@ static void report(invocation *call, const work *self) {
     say(call, "output   %s, the %s%s tensor of order %d: ", call->output_path,
         packed ? "packed " : "", kind_names[kind], self->options.order);
     for (int axis = 0; axis < tensor->rank; axis++)
-        say(call, "%" PRId64 "%s", tensor->shape[axis], axis + 1 < tensor->rank ? " x " : "\n");
+        say(call, "%" PRId64 "%s", tensor->shape[axis], axis + 1 < tensor->rank ? " x " : "");
+    say(call, "\n");
     if (principal_path)
         say(call, "vectors  %s; the largest principal value is %.6g\n", principal_path,
             *(const double *)self->principal.data);

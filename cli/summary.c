@@ -1,5 +1,6 @@
 /* What a command prints: lines for a person, or one JSON object. */
 #include "cli/command.h"
+#include "cli/printable.h"
 #include "cli/terminal.h"
 
 #include <stdarg.h>
@@ -11,7 +12,7 @@ void say(const invocation *call, const char *format, ...) {
     progress_clear();
     va_list arguments;
     va_start(arguments, format);
-    vprintf(format, arguments);
+    print_visibly(stdout, format, arguments);
     va_end(arguments);
     fflush(stdout);
 }
@@ -83,7 +84,7 @@ void say_json(const invocation *call) {
     for (cJSON *item = call->results->child; item; item = item->next)
         cJSON_AddItemReferenceToObject(root, item->string, item);
     char *text = cJSON_PrintUnformatted(root);
-    puts(text);
+    print_json_text(stdout, text);
     cJSON_free(text);
     cJSON_Delete(root);
 }

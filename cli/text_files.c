@@ -1,4 +1,5 @@
 #include "cli/text_files.h"
+#include "cli/printable.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -61,10 +62,18 @@ void print_csv_text(FILE *file, const char *text) {
         fputc('"', file);
 }
 
+/* XML has no way to write most control characters, nor U+FFFE and U+FFFF. */
 void print_xml_text(FILE *file, const char *text) {
-    for (; *text; text++)
-        if (strchr("<>&\"", *text))
+    for (int length; *text; text += length > 0 ? length : 1) {
+        length = character_length(text);
+        if (strchr("<>&\"\t\n\r", *text))
             fprintf(file, "&#%d;", *text);
-        else /* XML has no way to write a control character. */
-            fputc((unsigned char)*text < ' ' ? ' ' : *text, file);
+        else if ((unsigned char)*text < ' ')
+            fputc(' ', file);
+        else if (length == 0 || strncmp(text, "\xEF\xBF\xBE", 3) == 0 ||
+                 strncmp(text, "\xEF\xBF\xBF", 3) == 0)
+            fputs("\uFFFD", file);
+        else
+            fwrite(text, 1, (size_t)length, file);
+    }
 }

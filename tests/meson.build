@@ -55,6 +55,7 @@ foreach name : ['bonds', 'pdb', 'targets']
   suites += {'files' / name: {'sources': 'files/scratch.c'}}
 endforeach
 suites += {'command_molecules': {'script': true}}
+suites += {'command_text': {'script': true}}
 suites += {'cases/small': {'sources': 'cases/run.c', 'dependencies': cases, 'kernels': true}}
 suites += {'cases/large': {'sources': 'cases/run.c', 'dependencies': cases, 'slow': true}}
 suites += {'cases/flaws': {'dependencies': cases}}

@@ -70,8 +70,8 @@ GVN_API gvn_status gvn_graphs_add_atoms(gvn_graphs *graphs, const char *id,
 
 /**
  * Likewise for atoms that repeat along those rows of the (3, 3) `cell` for which `periodic` is
- * true, or along all if that is NULL. Each atom is joined to the nearest image of each atom, itself
- * included.
+ * true, or along all if that is NULL. The edge between two atoms, or from one to itself, weighs as
+ * much as those to all the images together, and has the length of the nearest.
  */
 GVN_API gvn_status gvn_graphs_add_periodic(gvn_graphs *graphs, const char *id,
                                            const gvn_array *elements, const gvn_array *positions,
@@ -104,6 +104,10 @@ GVN_API void gvn_molecule_init(gvn_molecule *molecule, size_t size);
  */
 GVN_API gvn_status gvn_graphs_add_molecule(gvn_graphs *graphs, const gvn_molecule *molecule,
                                            gvn_error *error);
+
+/** Likewise from a SMILES. `id` may be NULL. */
+GVN_API gvn_status gvn_graphs_add_smiles(gvn_graphs *graphs, const char *id, const char *smiles,
+                                         gvn_error *error);
 
 /** Makes a set of the graphs at (count) `indices`, from 0, with their ids and properties. */
 GVN_API gvn_status gvn_graphs_subset(const gvn_graphs *graphs, const gvn_array *indices,

@@ -73,6 +73,22 @@ GVN_API gvn_status gvn_accumulator_add(gvn_context *context, gvn_accumulator *ac
 GVN_API gvn_status gvn_accumulator_merge(gvn_accumulator *accumulator, const gvn_accumulator *other,
                                          gvn_error *error);
 
+/**
+ * The float64 numbers of an accumulator's state, by which it can go to another process: its
+ * version, 1; the count;
+ * for each variable two parts of its mean, its lowest and its highest value; and the packed central
+ * sums of the orders from 2 up. Later versions will read them.
+ */
+GVN_API int64_t gvn_accumulator_state_length(const gvn_accumulator *accumulator);
+
+/** Writes the state into a vector on the host. */
+GVN_API gvn_status gvn_accumulator_save(const gvn_accumulator *accumulator, const gvn_array *state,
+                                        gvn_error *error);
+
+/** Takes in the samples of a state that was saved with the same variables and order. */
+GVN_API gvn_status gvn_accumulator_merge_saved(gvn_accumulator *accumulator, const gvn_array *state,
+                                               gvn_error *error);
+
 /** The number of samples so far. */
 GVN_API int64_t gvn_accumulator_count(const gvn_accumulator *accumulator);
 

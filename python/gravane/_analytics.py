@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple, Unpack
 import numpy as np
 
 from gravane import _native
-from gravane._arrays import Array, like_input, overwritten, to_host
+from gravane._arrays import Array, is_instance, like_input, overwritten, to_host
 from gravane._graph import Graph, GraphLike, as_graph
 from gravane._settings import Path, Settings
 
@@ -50,7 +50,19 @@ class Densest(NamedTuple):
     spannogram_density: float
 
 
-def _restart_weights(graph: Graph, given: object) -> Array:
+def _by_index(series: Any, graph: Graph) -> Any:
+    """A series goes by its index, unless that only counts the vertices, and is not their ids."""
+    counts = range(graph.num_nodes)
+    if np.array_equal(series.index, counts) and set(graph.ids) != set(counts):
+        return series
+    if not series.index.is_unique:
+        raise ValueError("personalization: the index of the series repeats an id")
+    return series.to_dict()
+
+
+def _restart_weights(graph: Graph, given: Any) -> Array:
+    if is_instance(given, "pandas", "Series"):
+        given = _by_index(given, graph)
     if not isinstance(given, Mapping | str | os.PathLike):
         return None if given is None else to_host(given, "personalization")
     weights = np.zeros(graph.num_nodes)
@@ -85,8 +97,8 @@ def pagerank(
 
     Args:
         damping: The chance of following an edge.
-        personalization: Where the surfer restarts: a weight for each vertex, a dict of ids and
-            weights, or a file with rows of them.
+        personalization: Where the surfer restarts: a weight for each vertex, a dict or a series
+            of ids and weights, or a file with rows of them.
         undirected: Each edge also leads back.
         method: Power iteration, or an estimate from random walks, which is far less exact.
         tolerance: The L1 error that power iteration stays under; 1e-6 by default.

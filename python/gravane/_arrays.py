@@ -34,6 +34,16 @@ def is_tensor(value: object) -> bool:
     return torch is not None and isinstance(value, torch.Tensor)
 
 
+def is_frame(value: object) -> bool:
+    return is_instance(value, "pandas", "DataFrame")
+
+
+def is_missing(value: object) -> bool:
+    """Whether it is None, NaN or one of the gaps of pandas."""
+    pandas = sys.modules.get("pandas")
+    return value is None or (pandas is not None and value is pandas.NA) or bool(value != value)
+
+
 def is_sparse(value: object) -> bool:
     sparse = sys.modules.get("scipy.sparse")
     return sparse is not None and sparse.issparse(value)
@@ -137,7 +147,12 @@ def like_input(result: Array, like: Array) -> Array:
     return result
 
 
-def _as_numpy(value: object, name: str) -> Array:
+def _with_nan_for_gaps(array: Array) -> Array:
+    pandas = sys.modules.get("pandas")
+    return np.where(pandas.isna(array), np.nan, array) if pandas else array
+
+
+def _as_numpy(value: Any, name: str) -> Array:
     if is_sparse(value):
         raise TypeError(f"{name} must be dense, not a sparse matrix")
     if isinstance(value, np.ndarray) and np.any(getattr(value, "mask", False)):
@@ -145,12 +160,15 @@ def _as_numpy(value: object, name: str) -> Array:
     try:
         array = np.asarray(value)
         if array.dtype == object and array.ndim > 0:  # As pandas gives for mixed columns.
-            array = np.array(array.tolist())
+            array = np.array(_with_nan_for_gaps(array).tolist())
     except ValueError as error:
         raise ValueError(f"{name} is not a rectangular array: {error}") from None
     kind, size = array.dtype.kind, array.dtype.itemsize
     if kind not in "biuf":
         found = array.dtype if array.ndim > 0 else type(value).__name__
+        if is_frame(value):
+            others = value.select_dtypes(exclude=("number", "bool")).columns.tolist()
+            found = f"a frame with the columns {others}"
         raise TypeError(f"{name} must be an array of real numbers, not {found}")
     if kind == "u" and size == 8 and array.size and array.max() >= 2**63:
         raise ValueError(f"{name} has a number that does not fit in int64")

@@ -9,6 +9,12 @@ from gravane._settings import Device, device_name
 _WRONG_CALL = 2
 
 
+def _word(name: str, value: object) -> str:
+    if isinstance(value, list | tuple):
+        return ("x" if name == "block" else ",").join(map(str, value))
+    return str(value)
+
+
 def command(*arguments: object, **options: object) -> dict[str, Any]:
     """Runs the `gravane` command in another process, and gives its JSON.
 
@@ -23,7 +29,7 @@ def command(*arguments: object, **options: object) -> dict[str, Any]:
     import subprocess
 
     flags = [
-        f"--{name.replace('_', '-')}" + ("" if value is True else f"={value}")
+        f"--{name.replace('_', '-')}" + ("" if value is True else f"={_word(name, value)}")
         for name, value in options.items()
         if value is not None and value is not False
     ]

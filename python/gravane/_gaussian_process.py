@@ -1,5 +1,6 @@
 """Gaussian process regression with the graph kernel."""
 
+import os
 import warnings
 from typing import Any, Literal, NamedTuple, Self, Unpack
 
@@ -65,7 +66,10 @@ def kernel_or_default(kernel: object) -> GraphKernel:
 
 
 def targets_of(graphs: Graphs, y: object) -> Array:
-    return graphs.targets(y) if isinstance(y, str) else to_host(y, "y")
+    if isinstance(y, str | os.PathLike):
+        return graphs.targets(y)
+    targets = to_host(y, "y")
+    return targets[:, 0] if targets.shape[1:] == (1,) else targets
 
 
 class GaussianProcess(Estimator):

@@ -89,6 +89,8 @@ class GNNClassifier(Estimator):
         data = as_gnn_data(X)
         record, names, _ = graph_record(data)
         record["labels"], record["classes"] = numbered_labels(data, y)
+        if set(np.unique(record["labels"]).tolist()) == {-1, 1}:
+            raise ValueError("y has only the class 1, since -1 is unknown: use 0 and 1, or texts")
         record["split"] = numbered_split(data)
         model, summary = _native.gnn_train(record, names, self._options(), **self._settings({}))
         for key in ("items", "accuracy", "loss"):

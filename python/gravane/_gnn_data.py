@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeAlias, Unpack
 import numpy as np
 
 from gravane import _native
-from gravane._arrays import Array, is_sparse, is_tensor, to_host
+from gravane._arrays import Array, is_frame, is_missing, is_sparse, is_tensor, to_host
 from gravane._graph import edge_file_options
 from gravane._plan_base import disjoint_union
 from gravane._settings import Path, Settings
@@ -24,9 +24,9 @@ class GNNData:
     """A graph with features. The *items*, which get classes, are its nodes, or with `ptr` graphs.
 
     Attributes:
-        x: (nodes, features), dense or SciPy sparse.
+        x: (nodes, features), dense or SciPy sparse. A data frame's columns are `feature_names`.
         edge_index: (2, edges): sources, then targets. An edge leads one way.
-        y: Each item's class: numbers from 0, with -1 where none is known; or texts, with None.
+        y: Each item's class: numbers from 0, with -1 or NaN for unknown; or texts, with None.
         split: "train", "val", "test" or "none" for each item. If absent, training draws one.
         edge_weight: Not negative. Only GCN layers use them.
         ptr: Where each graph's nodes start, and then their number.
@@ -114,10 +114,14 @@ def numbered_labels(data: GNNData, y: Array) -> tuple[Array, list[str] | None]:
     if y is None:
         raise ValueError("the data have no classes: give y")
     labels = to_host(y, "y") if is_tensor(y) else np.asarray(y)
+    labels = labels[:, 0] if labels.shape[1:] == (1,) else labels
+    if labels.dtype.kind == "f":
+        labels = np.where(np.isnan(labels), -1, labels)
     if labels.dtype.kind not in "OU":
         return to_host(labels, "y"), None if data.classes is None else list(map(str, data.classes))
-    # A table's missing cell is None or NaN.
-    texts = [None if label is None or label != label else str(label) for label in y]
+    # NumPy would turn the NaN in a list of texts into a text.
+    cells = np.asarray(y, object).reshape(len(labels))
+    texts = [None if is_missing(label) else str(label) for label in cells]
     names = sorted({text for text in texts if text is not None})
     numbers: dict[str | None, int] = {name: number for number, name in enumerate(names)}
     return np.array([numbers.get(text, -1) for text in texts]), names
@@ -150,6 +154,8 @@ def graph_record(data: GNNData) -> tuple[dict[str, Any], list[str], int]:
     else:
         record["features"] = x
     names = [] if data.feature_names is None else list(map(str, data.feature_names))
+    if not names and is_frame(data.x) and all(isinstance(name, str) for name in data.x.columns):
+        names = list(data.x.columns)
     return record, names, x.shape[0] if data.ptr is None else max(len(data.ptr) - 1, 0)
 
 

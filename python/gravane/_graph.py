@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple, Self, TypeAlias, Unpack
 import numpy as np
 
 from gravane import _native
-from gravane._arrays import Array, is_instance, is_sparse, to_host
+from gravane._arrays import Array, is_frame, is_instance, is_missing, is_sparse, to_host
 from gravane._settings import Path, Settings
 from gravane._sources import matrix_entries
 
@@ -41,19 +41,45 @@ def _from_networkx(graph: Any, weight: str | None) -> dict[str, Any]:
     }
 
 
+def _from_frame(frame: Any, weight: str | None) -> tuple[dict[str, Any], list[Hashable]]:
+    """The edges, and their ends in order of first appearance, as a file's are."""
+    named = {"source", "target"} <= set(frame.columns)
+    if not named and len(frame.columns) - (weight in frame.columns) != 2:
+        raise ValueError(
+            'a data frame of edges needs the columns "source" and "target", or else only two '
+            f"beside its weights, and has {frame.columns.tolist()!r:.100}"
+        )
+    sides = ["source", "target"] if named else [name for name in frame.columns if name != weight]
+    pairs = zip(frame[sides[0]].tolist(), frame[sides[1]].tolist(), strict=True)
+    numbers: dict[Hashable, int] = {}
+    ends = [numbers.setdefault(end, len(numbers)) for pair in pairs for end in pair]
+    if any(map(is_missing, numbers)):
+        raise ValueError("an edge of the data frame lacks its source or its target")
+    edges = {
+        "vertex_count": len(numbers),
+        "edges": np.array(ends, np.int32).reshape(-1, 2),
+        "weights": frame[weight] if weight in frame.columns else None,
+    }
+    return edges, list(numbers)
+
+
 def _from_array(source: object) -> dict[str, Any]:
+    if isinstance(source, str | os.PathLike | Graph):
+        raise TypeError(f"Graph() takes no file or Graph, such as {source!r}: see read_graph")
     try:
         edges = to_host(source, "edges")
     except TypeError:
         raise TypeError(
-            "a graph must be a Graph, a file, a SciPy sparse array, a NetworkX graph or a "
-            f"(2, edges) array of integers, not {source!r:.60}"
+            "a graph must be a Graph, a file, a SciPy sparse array, a NetworkX graph, a data frame "
+            f"or a (2, edges) array of integers, not {source!r:.60}"
         ) from None
     if edges.ndim != 2 or len(edges) != 2:
         raise ValueError(
             f"edges must have the shape (2, edges), not {edges.shape}: transpose a list of pairs, "
             "and make an adjacency matrix sparse"
         )
+    if edges.shape == (2, 2) and isinstance(source, list) and isinstance(source[0], tuple):
+        raise ValueError("these may be two pairs, or sources and targets: give a (2, edges) array")
     return {"edges": edges.T}
 
 
@@ -64,12 +90,13 @@ class Graph:
 
     Args:
         source: A square SciPy sparse array, whose entry (i, j) is the weight of an edge from i to
-            j; a NetworkX graph; or a (2, edges) array of sources and targets, numbered from 0.
+            j; a NetworkX graph; a data frame with an edge a row, whose ends are names; or a
+            (2, edges) array of sources and targets, numbered from 0.
         weights: One for each edge of an array.
         num_nodes: For an array, one more than its highest vertex by default.
         ids: The vertices' names. The default is their numbers, or NetworkX's nodes.
-        weight: The attribute of NetworkX's edges that is their weight. None leaves out the weights
-            that NetworkX or SciPy declare.
+        weight: The attribute of NetworkX's edges, or the frame's column, that is their weight. None
+            leaves out the weights that the source declares.
         undirected: Each edge also leads back.
         simple: Makes it undirected, without self loops or repeated edges. Embedding and the
             densest subgraph otherwise make such a copy at each call.
@@ -91,6 +118,9 @@ class Graph:
         if is_instance(source, "networkx", "Graph"):
             edges = _from_networkx(source, weight)
             self._ids = list(source) if ids is None else self._ids
+        elif is_frame(source):
+            edges, found = _from_frame(source, weight)
+            self._ids = found if ids is None else self._ids
         elif is_sparse(source):
             size, places, values = matrix_entries(source)
             edges = {"vertex_count": size, "edges": places, "weights": values if weight else None}
@@ -212,8 +242,10 @@ def _on_the_host(settings: Settings) -> Settings:
 def edge_file_options(
     columns: object, header: bool | None, weighted: bool | None, bipartite: bool, format: str
 ) -> dict[str, object]:
+    if isinstance(columns, Iterable) and not isinstance(columns, str):
+        columns = ",".join(f'"{name}"' if "," in str(name) else str(name) for name in columns)
     return {
-        "columns": ",".join(map(str, columns)) if isinstance(columns, list | tuple) else columns,
+        "columns": columns,
         "header": None if header is None else "present" if header else "absent",
         "weights": None if weighted is None else "required" if weighted else "none",
         "bipartite": bipartite,

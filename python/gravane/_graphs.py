@@ -12,7 +12,7 @@ from typing import Any, Literal, NamedTuple, Self, TypeAlias, overload
 import numpy as np
 
 from gravane import _native
-from gravane._arrays import Array
+from gravane._arrays import Array, is_frame
 from gravane._settings import Path
 from gravane._sources import Recipe, adder_for
 
@@ -80,7 +80,9 @@ def _origin(item: object) -> object:
 def _build(items: Iterable[Any], recipe: Recipe) -> _native.Handle:
     if _origin(items) is not None and getattr(items, "ndim", 0) != 3:
         raise TypeError(f"expected a list of graphs, not one {type(items).__name__}: pass [graph]")
-    if not isinstance(items, Iterable) or isinstance(items, str | bytes):
+    if is_frame(items):
+        raise TypeError("expected a list of graphs, not a data frame: pass one of its columns")
+    if not isinstance(items, Iterable) or isinstance(items, bytes):
         raise TypeError(f"expected a list of graphs, not {type(items).__name__}")
     items = list(items)
     if items and all(type(item) is Member and item.graphs is items[0].graphs for item in items):
@@ -94,7 +96,8 @@ def _build(items: Iterable[Any], recipe: Recipe) -> _native.Handle:
         else:
             raise TypeError(
                 f"graph {_native.graphs_count(handle) + 1} is {next(group)!r:.60}, and must be a "
-                "NetworkX graph, an RDKit molecule, ASE atoms, an adjacency matrix or a dict"
+                "NetworkX graph, a SMILES, an RDKit molecule, ASE atoms, an adjacency matrix or a "
+                "dict"
             )
     return handle
 
@@ -105,8 +108,8 @@ class Graphs(Sequence[Member]):
     An integer picks a `Member`; a slice, an array of indices or a mask gives a new set.
 
     Args:
-        items: NetworkX graphs, RDKit molecules, ASE atoms, adjacency matrices, members of other
-            sets, or dicts with `node_count`, (edges, 2) `edges`, and any of `id`, `weights`,
+        items: NetworkX graphs, SMILES, RDKit molecules, ASE atoms, adjacency matrices, members of
+            other sets, or dicts with `node_count`, (edges, 2) `edges`, and any of `id`, `weights`,
             `starts`, `node_features` and `edge_features`.
         adjacency: How distances between atoms become weights. ASE atoms default to "gaussian".
             RDKit molecules give their bonds without it, and their 3D conformer with it.

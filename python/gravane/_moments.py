@@ -1,6 +1,6 @@
 """Joint moments and cumulants."""
 
-from typing import Literal, NamedTuple, Self, TypeAlias, Unpack
+from typing import Any, Literal, NamedTuple, Self, TypeAlias, Unpack
 
 import numpy as np
 
@@ -75,6 +75,8 @@ def principal_kurtosis(tensor: Array, **settings: Unpack[Settings]) -> Principal
 class MomentAccumulator:
     """Takes samples in pieces, and gives what `moments` would give for all of them.
 
+    It pickles with its sums, so that other processes can each fill one, for `merge`.
+
     Args:
         variables: The number of columns.
         order, kind, route: As for `moments`.
@@ -93,6 +95,21 @@ class MomentAccumulator:
         options = {"order": order, "kind": kind, "route": route}
         self._handle = _native.accumulator_create(variables, options)
         self._variables, self._order, self._settings = variables, order, settings
+        self._kind, self._route = kind, route
+
+    def __repr__(self) -> str:
+        return f"<MomentAccumulator: {self.count} samples of {self._variables} variables>"
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = np.empty(_native.accumulator_state_length(self._handle))
+        _native.accumulator_save(self._handle, state)
+        return vars(self) | {"_handle": state}
+
+    def __setstate__(self, stored: dict[str, Any]) -> None:
+        vars(self).update(stored)
+        options = {"order": self._order, "kind": self._kind, "route": self._route}
+        self._handle = _native.accumulator_create(self._variables, options)
+        _native.accumulator_merge_saved(self._handle, stored["_handle"])
 
     @property
     def count(self) -> int:

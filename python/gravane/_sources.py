@@ -16,6 +16,15 @@ class Recipe(NamedTuple):
     lists: Collection[str]
 
 
+def _weights(graph: Any, edges: Sequence[Any], name: str | None) -> list[Any]:
+    """The library keeps one edge of a pair, so parallel ones each get the weight of them all."""
+    if not graph.is_multigraph():
+        return [attributes.get(name, 1) for _, _, attributes in edges]
+    return [
+        sum(each.get(name, 1) for each in graph[one][other].values()) for one, other, _ in edges
+    ]
+
+
 def _add_networkx(target: _native.Handle, graphs: Sequence[Any], recipe: Recipe) -> None:
     edges = [list(graph.edges(data=True)) for graph in graphs]
     node_attributes = [list(graph.nodes.values()) for graph in graphs]
@@ -29,7 +38,7 @@ def _add_networkx(target: _native.Handle, graphs: Sequence[Any], recipe: Recipe)
             "id": str(graph.name) or None,
             "node_count": len(numbers),
             "edges": np.array(ends, np.int32).reshape(-1, 2),
-            "weights": [each.get(recipe.weight, 1) for each in edge_attributes[place]],
+            "weights": _weights(graph, edges[place], recipe.weight),
             "node_features": node_features[place],
             "edge_features": edge_features[place],
         }
@@ -69,6 +78,14 @@ def _add_rdkit(target: _native.Handle, molecules: Sequence[Any], recipe: Recipe)
         else:
             place = _native.graphs_count(target) + 1
             raise ValueError(f"graph {place}: an adjacency rule needs a 3D conformer")
+
+
+def _add_smiles(target: _native.Handle, lines: Sequence[Any], recipe: Recipe) -> None:
+    if recipe.adjacency is not None:
+        raise ValueError("an adjacency rule needs 3D positions, which SMILES do not have")
+    for line in lines:
+        smiles, *name = line.strip().split(maxsplit=1) or [""]
+        _native.graphs_add_smiles(target, name[0] if name else None, smiles)
 
 
 def _add_ase(target: _native.Handle, structures: Sequence[Any], recipe: Recipe) -> None:
@@ -115,12 +132,14 @@ def _add_arrays(target: _native.Handle, graphs: Sequence[Any], recipe: Recipe) -
 
 
 def adder_for(item: object) -> Callable[[_native.Handle, Sequence[Any], Recipe], None] | None:
+    if isinstance(item, str):
+        return _add_smiles
     if is_instance(item, "networkx", "Graph"):
         return _add_networkx
     if is_instance(item, "rdkit.Chem.rdchem", "Mol"):
         return _add_rdkit
     if is_instance(item, "ase.atoms", "Atoms"):
         return _add_ase
-    if is_sparse(item) or (isinstance(item, np.ndarray) and item.dtype != object):
+    if is_sparse(item) or (isinstance(item, np.ndarray) and item.dtype.kind not in "OUT"):
         return _add_matrices
     return _add_arrays if isinstance(item, Mapping) else None

@@ -13,6 +13,7 @@
 #define FEW_ATOMS 64
 /* In angstrom: no crystal has lattice planes so close, and their images would be countless. */
 #define NARROWEST 0.2
+#define LEAST_VOLUME 0.5
 #define LAST_CELL 0x1p30
 
 static double dot(const double a[3], const double b[3]) {
@@ -70,6 +71,18 @@ static gvn_status invert_lattice(gvn_cells *self, gvn_error *error) {
         }
     }
     self->furthest = self->furthest > 0 ? 1.001 * GVN_MAX(self->furthest, shortest) : 0;
+    return GVN_OK;
+}
+
+/* Even diamond has 5.7 cubic angstrom for an atom. */
+static gvn_status check_density(const gvn_cells *self, int32_t count, gvn_error *error) {
+    const gvn_lattice *lattice = &self->lattice;
+    double normal[3];
+    cross(lattice->vectors[0], lattice->vectors[1], normal);
+    if (lattice->periodic[0] && lattice->periodic[1] && lattice->periodic[2] &&
+        fabs(dot(normal, lattice->vectors[2])) < LEAST_VOLUME * count)
+        return GVN_FAIL(error, GVN_ERROR_INPUT,
+                        "the periodic cell is too small for its atoms; is it in angstrom?");
     return GVN_OK;
 }
 
@@ -142,6 +155,7 @@ gvn_status gvn_cells_create(double (*positions)[3], int32_t count, const gvn_lat
     *cells = (gvn_cells){.lattice = *lattice, .counts = {1, 1, 1}, .positions = positions};
     if (count > FEW_ATOMS || lattice->periodic[0] || lattice->periodic[1] || lattice->periodic[2]) {
         GVN_TRY(invert_lattice(cells, error));
+        GVN_TRY(check_density(cells, count, error));
         GVN_TRY(wrap_positions(cells, count, error));
         choose_grid(cells, count, radius / 2);
     }
@@ -197,6 +211,8 @@ static void scan_image(gvn_cells *self, search *query, const int64_t cell[3], in
         double distance = dot(step, step);
         if (!(distance < query->squared_radius) || (point->atom == query->atom && distance == 0))
             continue;
+        if (self->on_image)
+            self->on_image(self->data, query->atom, (gvn_neighbour){distance, point->atom});
         int32_t *place = &self->places[point->atom];
         if (*place >= query->count || self->found[*place].atom != point->atom)
             *place = query->count++;
@@ -232,7 +248,8 @@ int32_t gvn_cells_search(gvn_cells *cells, int32_t atom, double radius) {
     for (int row = 0; row < 3; row++) {
         bool periodic = cells->lattice.periodic[row];
         double place = dot(cells->positions[atom], cells->duals[row]);
-        double reach = (periodic ? GVN_MIN(radius, cells->furthest) : radius) * cells->density[row];
+        double reach = (periodic && !cells->on_image ? GVN_MIN(radius, cells->furthest) : radius) *
+                       cells->density[row];
         query.first[row] = cell_at(place - reach);
         query.last[row] = cell_at(place + reach);
         if (!periodic)

@@ -112,6 +112,8 @@ static gvn_status read_v2000_atom(gvn_molfile *self, gvn_error *error) {
     GVN_TRY(read_integer(gvn_fixed_field(line, 37, 39), "a charge code", &code, error));
     atom->charge = code >= 1 && code <= 7 ? 4 - code : 0;
     atom->radicals = code == 4;
+    GVN_TRY(read_integer(gvn_fixed_field(line, 43, 45), "a count of hydrogens",
+                         &atom->hydrogen_code, error));
     return read_integer(gvn_fixed_field(line, 49, 51), "a valence", &atom->valence, error);
 }
 
@@ -156,6 +158,19 @@ static gvn_status state_hydrogens(gvn_sketch *sketch, gvn_span number, gvn_span 
     return read_integer(data, "a number of hydrogens", &sketch->atoms[atom].hydrogens, error);
 }
 
+/* The exact counts of M  HYD, an extension that RDKit writes. */
+static gvn_status read_hydrogens(gvn_sketch *sketch, gvn_span rest, gvn_error *error) {
+    gvn_row row = gvn_row_of(rest, ' ');
+    int32_t count, atom;
+    GVN_TRY(take_integer(&row, "the number of entries", &count, error));
+    for (int32_t entry = 0; entry < count; entry++) {
+        GVN_TRY(take_integer(&row, "an atom's number", &atom, error));
+        GVN_TRY(find_atom(sketch, atom, &atom, error));
+        GVN_TRY(take_integer(&row, "a number of hydrogens", &sketch->atoms[atom].hydrogens, error));
+    }
+    return GVN_OK;
+}
+
 static gvn_status read_v2000_properties(gvn_molfile *self, gvn_error *error) {
     bool overridden = false;
     for (gvn_span line, group_atom = {0};;) {
@@ -165,6 +180,8 @@ static gvn_status read_v2000_properties(gvn_molfile *self, gvn_error *error) {
             return GVN_OK;
         if (gvn_span_take_prefix(&rest, "M  CHG") || gvn_span_take_prefix(&rest, "M  RAD"))
             GVN_TRY(read_marks(&self->sketch, rest, line.begin[3] == 'C', &overridden, error));
+        else if (gvn_span_take_prefix(&rest, "M  HYD"))
+            GVN_TRY(read_hydrogens(&self->sketch, rest, error));
         else if (gvn_span_take_prefix(&rest, "M  SAL"))
             group_atom = gvn_fixed_field(line, 14, 17);
         else if (gvn_span_take_prefix(&rest, "M  SED"))
@@ -211,7 +228,7 @@ static gvn_status next_entry(gvn_molfile *self, gvn_span *entry, gvn_error *erro
 }
 
 static gvn_status read_v3000_atom(gvn_molfile *self, gvn_row row, gvn_error *error) {
-    int32_t number, code = 0;
+    int32_t number, code = 0, hydrogens = 0;
     GVN_TRY(take_integer(&row, "an atom's number", &number, error));
     gvn_span symbol = take_word(&row), coordinates[3];
     for (int axis = 0; axis < 3; axis++)
@@ -223,9 +240,12 @@ static gvn_status read_v3000_atom(gvn_molfile *self, gvn_row row, gvn_error *err
             GVN_TRY(read_integer(word, "a charge", &atom->charge, error));
         else if (gvn_span_take_prefix(&word, "RAD="))
             GVN_TRY(read_integer(word, "a radical's code", &code, error));
+        else if (gvn_span_take_prefix(&word, "HCOUNT="))
+            GVN_TRY(read_integer(word, "a count of hydrogens", &hydrogens, error));
         else if (gvn_span_take_prefix(&word, "VAL="))
             GVN_TRY(read_integer(word, "a valence", &atom->valence, error));
     atom->number = number;
+    atom->hydrogen_code = hydrogens > 0 ? 2 : hydrogens < 0;
     atom->radicals = radical_electrons(code);
     atom->valence = atom->valence < 0 ? ZERO_VALENCE : atom->valence;
     return GVN_OK;
@@ -317,6 +337,19 @@ static void apply_valences(gvn_sketch *sketch) {
                 atom->valence == ZERO_VALENCE ? 0 : GVN_MAX(atom->valence - atom->before / 2, 0);
 }
 
+/* The atom block's count is only a least one, but it does tell an aromatic NH from an N. */
+static void apply_hydrogen_codes(gvn_sketch *sketch) {
+    enum {
+        NITROGEN = 7
+    };
+    for (int32_t bond = 0; bond < sketch->bond_count; bond++)
+        for (int side = 0; side < 2 && sketch->bonds[bond].order == GVN_AROMATIC; side++) {
+            gvn_sketch_atom *atom = &sketch->atoms[sketch->bonds[bond].ends[side]];
+            if (atom->element == NITROGEN && atom->hydrogen_code > 0 && atom->hydrogens < 0)
+                atom->hydrogens = atom->hydrogen_code > 1;
+        }
+}
+
 gvn_status gvn_molfile_read_table(gvn_molfile *file, gvn_error *error) {
     gvn_span counts;
     file->sketch.atom_count = file->sketch.bond_count = 0;
@@ -325,6 +358,7 @@ gvn_status gvn_molfile_read_table(gvn_molfile *file, gvn_error *error) {
                                                                : read_v2000(file, counts, error));
     if (file->sketch.atom_count == 0)
         return FAULT(error, "it has no atoms");
+    apply_hydrogen_codes(&file->sketch);
     apply_valences(&file->sketch);
     return GVN_OK;
 }

@@ -124,6 +124,13 @@ static void add_words(gvn_text *text, gvn_span words) {
     gvn_text_add(text, words.begin, gvn_span_length(words));
 }
 
+/* An indent, a tab or a no-break space has moved its columns. */
+static bool is_shifted_atom(gvn_span line) {
+    line = gvn_span_trim(line);
+    return (gvn_span_take_prefix(&line, "ATOM") || gvn_span_take_prefix(&line, "HETATM")) &&
+           gvn_span_count(line, '.') >= 3;
+}
+
 static void read_line(reader *self, gvn_span line, gvn_error *error) {
     entry *state = &self->entry;
     gvn_span kind = gvn_fixed_field(line, 1, 6);
@@ -131,6 +138,9 @@ static void read_line(reader *self, gvn_span line, gvn_error *error) {
     if (gvn_span_is(gvn_fixed_field(line, 1, 5), "ATOM") || gvn_span_is(kind, "HETATM")) {
         if (!state->past_first_model && !state->fault)
             state->fault = read_atom(self, line, error);
+    } else if (is_shifted_atom(line) && !state->fault) {
+        state->fault =
+            GVN_FAIL_HERE(error, &self->source, "this atom's record is not in its columns");
     } else if (gvn_span_is(kind, "MODEL") || gvn_span_is(kind, "ENDMDL")) {
         state->in_model = gvn_span_is(kind, "MODEL");
         state->past_first_model = self->sketch.atom_count > 0;

@@ -20,8 +20,11 @@ gvn_status gvn_sheet_open(gvn_sheet *sheet, const char *path, gvn_error *error) 
     return GVN_OK;
 }
 
-static gvn_status join_lines(gvn_sheet *sheet, char separator, gvn_error *error) {
-    gvn_span line = sheet->row;
+gvn_status gvn_sheet_complete(gvn_sheet *sheet, gvn_error *error) {
+const char separator = (char)(sheet->settled ? sheet->separator : GVN_ANY_SEPARATOR);
+gvn_span line = sheet->row;
+if (!gvn_leaves_quote_open(line, separator, false))
+return GVN_OK;
     sheet->joined.length = 0;
     gvn_text_add(&sheet->joined, line.begin, gvn_span_length(line));
     do {
@@ -51,10 +54,7 @@ gvn_status gvn_sheet_take(gvn_sheet *sheet, gvn_error *error) {
     if (!row->begin)
         return GVN_OK;
     sheet->line = sheet->source.line;
-    const char separator = (char)(sheet->settled ? sheet->separator : GVN_ANY_SEPARATOR);
-    return !sheet->in_doubt && gvn_leaves_quote_open(*row, separator, false)
-               ? join_lines(sheet, separator, error)
-               : GVN_OK;
+    return sheet->in_doubt ? GVN_OK : gvn_sheet_complete(sheet, error);
 }
 
 bool gvn_sheet_keep(gvn_sheet *sheet, gvn_arena *arena, gvn_table_line *line) {

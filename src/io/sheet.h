@@ -35,6 +35,9 @@ gvn_status gvn_sheet_open(gvn_sheet *sheet, const char *path, gvn_error *error);
  */
 gvn_status gvn_sheet_take(gvn_sheet *sheet, gvn_error *error);
 
+/* Adds the lines that a quoted cell runs on over, to a row in doubt that has proved to be one. */
+gvn_status gvn_sheet_complete(gvn_sheet *sheet, gvn_error *error);
+
 /* Copies the row into an arena, which is the same one each time; false if memory ran out. */
 bool gvn_sheet_keep(gvn_sheet *sheet, gvn_arena *arena, gvn_table_line *line);
 

@@ -14,6 +14,7 @@ typedef struct gvn_sketch_atom {
     int32_t number, valence;
     int32_t before;
     bool aromatic;
+    int32_t hydrogen_code; /* A molfile's: 0 if unstated, 1 for no hydrogens, and more for some. */
 } gvn_sketch_atom;
 
 typedef struct gvn_sketch_bond {

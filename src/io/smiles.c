@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "src/graph/elements.h"
+#include "src/graph/set.h"
 
 #include <string.h>
 
@@ -288,4 +289,18 @@ gvn_status gvn_smiles_parse(gvn_span text, gvn_sketch *sketch, gvn_error *error)
                             "the SMILES '%.*s': atom %d is aromatic, but in no aromatic ring",
                             GVN_EXCERPT(text), atom + 1);
     return GVN_OK;
+}
+
+gvn_status gvn_graphs_add_smiles(gvn_graphs *graphs, const char *id, const char *smiles,
+                                 gvn_error *error) {
+    if (!graphs || !smiles)
+        return GVN_FAIL(error, GVN_ERROR_ARGUMENT, "the set or the SMILES is missing");
+    gvn_sketch sketch = {0};
+    gvn_status status = gvn_smiles_parse(gvn_span_of(smiles), &sketch, error);
+    if (status == GVN_OK)
+        status = gvn_sketch_append(&sketch, id, GVN_ADJACENCY_DEFAULT, graphs, error);
+    else
+        gvn_graphs_name_next(graphs, id, error);
+    gvn_sketch_release(&sketch);
+    return status;
 }

@@ -227,7 +227,7 @@ static void describe(reader *self) {
             !gvn_field_number(sheet->cells[column], sheet->separator, &(double){0}))
             title = sheet->cells[column];
     }
-    gvn_record_set_title(&self->record, title);
+    gvn_record_set_title(&self->record, sheet->separator == ',' ? gvn_unguarded(title) : title);
 }
 
 static gvn_status parse(reader *self, const char **id, gvn_error *error) {

@@ -34,6 +34,15 @@ static bool has_thousands_marks(gvn_span field) {
     return grouped || (marked && digits == 3);
 }
 
+/* As accountants write -1.5: (1.5) or 1.5-. Likewise. */
+static bool is_marked_negative(gvn_span field, char separator) {
+    if (gvn_span_ends_with(field, ")") ? !gvn_span_take_prefix(&field, "(")
+                                       : !gvn_span_ends_with(field, "-"))
+        return false;
+    field.end--;
+    return field.begin < field.end && gvn_field_number(field, separator, &(double){0});
+}
+
 static cell_kind kind_of(gvn_span field, char separator) {
     static const char *const gaps[] = {"",     "-",    "?",   "na",       "n/a", "#n/a",
                                        "null", "none", "nan", "infinity", "inf"};
@@ -45,7 +54,9 @@ static cell_kind kind_of(gvn_span field, char separator) {
     for (size_t i = 0; i < GVN_COUNT_OF(gaps); i++)
         if (gvn_span_is(field, gaps[i]))
             return CELL_GAP;
-    return overflows || has_thousands_marks(field) ? CELL_GAP : CELL_WORD;
+    return overflows || has_thousands_marks(field) || is_marked_negative(field, separator)
+               ? CELL_GAP
+               : CELL_WORD;
 }
 
 typedef struct census {

@@ -159,10 +159,15 @@ bool gvn_leaves_quote_open(gvn_span line, char separator, bool open) {
     return open;
 }
 
+/* A hashtag's row may run on, as one of a tweet does, but not a comment that has a space after its mark. */
+static bool may_have_cells(gvn_span line) {
+    return gvn_line_has_data(line) || (gvn_span_length(line) > 1 && !is_blank(line.begin[0]) && !is_blank(line.begin[1]));
+}
+
 bool gvn_take_row(gvn_span *text, gvn_span *row, char separator) {
     if (!gvn_take_line(text, row))
         return false;
-    if (!gvn_leaves_quote_open(*row, separator, false) || !gvn_line_has_data(*row))
+    if (!gvn_leaves_quote_open(*row, separator, false) || !may_have_cells(*row))
         return true;
     for (gvn_span rest = *text, line; gvn_take_line(&rest, &line);)
         if (!gvn_leaves_quote_open(line, separator, true)) {
@@ -235,7 +240,14 @@ bool gvn_field_number(gvn_span field, char separator, double *value) {
     const char *stop = gvn_number_read(field.begin, field.end, '.', value);
     if (stop != field.end && separator == ';')
         stop = gvn_number_read(field.begin, field.end, ',', value);
-    return stop && stop == field.end && isfinite(*value);
+    if (stop && stop == field.end)
+        return isfinite(*value);
+    /* The minus sign of typeset text, and of some locales. */
+    if (!gvn_span_take_prefix(&field, "\u2212") || field.begin == field.end || *field.begin < '0' ||
+        *field.begin > '9' || !gvn_field_number(field, separator, value))
+        return false;
+    *value = -*value;
+    return true;
 }
 
 bool gvn_field_integer(gvn_span field, char separator, int64_t *value) {

@@ -166,15 +166,11 @@ gvn_status gvn_output_check_ids(const gvn_output *output, const gvn_graph *graph
                                 gvn_error *error) {
     if (!output || !graph)
         return GVN_FAIL(error, GVN_ERROR_ARGUMENT, "the output or the graph is missing");
-    if ((output->format != GVN_FORMAT_WORD2VEC && !output->ids) || !graph->ids.offsets)
+    if (output->format != GVN_FORMAT_WORD2VEC || !graph->ids.offsets)
         return GVN_OK;
     for (int32_t vertex = 0; vertex < graph->rows.vertex_count; vertex++) {
         const char *id = gvn_graph_id(graph, vertex);
-        if (strpbrk(id, "\r\n"))
-            return GVN_FAIL(error, GVN_ERROR_INPUT,
-                            "the id '%.*s' has a line break, which only .csv can hold",
-                            GVN_EXCERPT(gvn_span_of(id)));
-        if (!output->ids && strpbrk(id, " \t\v\f"))
+        if (strpbrk(id, " \t\v\f"))
             return GVN_FAIL(error, GVN_ERROR_INPUT,
                             "the id '%.*s' has a space, which the word2vec text of %s cannot "
                             "hold: write .npy or .csv instead",

@@ -136,6 +136,20 @@ static gvn_status check_unit(const gvn_source *source, gvn_span unit, gvn_error 
                          GVN_EXCERPT(unit));
 }
 
+/* ASE puts a backslash before each quote in a value. */
+static void add_property(gvn_text *properties, pair given) {
+    const size_t length = gvn_span_length(given.value);
+    gvn_properties_add(properties, given.key, given.value);
+    if (properties->failed || !memchr(given.value.begin, '\\', length))
+        return;
+    char *target = properties->characters + properties->length - length - 1;
+    for (const char *at = given.value.begin; at < given.value.end; at++)
+        if (*at != '\\' || at + 1 == given.value.end || at[1] != '"')
+            *target++ = *at;
+    *target++ = '\0';
+    properties->length = (size_t)(target - properties->characters);
+}
+
 gvn_status gvn_xyz_comment_read(const gvn_source *source, gvn_span line, gvn_record *record,
                                 gvn_xyz_comment *comment, gvn_error *error) {
     gvn_span rest = gvn_span_trim(line);
@@ -151,7 +165,7 @@ gvn_status gvn_xyz_comment_read(const gvn_source *source, gvn_span line, gvn_rec
         if (gvn_span_is(next.key, "Properties"))
             GVN_TRY(read_layout(source, next.value, comment, error));
         else
-            gvn_properties_add(&record->properties, next.key, next.value);
+            add_property(&record->properties, next);
         if (gvn_span_is(next.key, "length_unit"))
             GVN_TRY(check_unit(source, next.value, error));
         if (gvn_span_is(next.key, "pbc"))

@@ -164,6 +164,87 @@ gvn_status gvn_accumulator_merge(gvn_accumulator *accumulator, const gvn_accumul
     return GVN_OK;
 }
 
+#define STATE_VERSION 1
+
+/* After its version and its count, a state has these numbers for each variable. */
+enum {
+    ORIGIN,
+    MEAN,
+    LOW,
+    HIGH,
+    NUMBERS_EACH
+};
+
+int64_t gvn_accumulator_state_length(const gvn_accumulator *accumulator) {
+    return accumulator
+               ? 2 + NUMBERS_EACH * accumulator->layout.variables + accumulator->layout.entries
+               : 0;
+}
+
+static gvn_status check_state(const gvn_accumulator *self, const gvn_array *state,
+                              gvn_error *error) {
+    if (!self)
+        return GVN_FAIL(error, GVN_ERROR_ARGUMENT, "the accumulator is missing");
+    const int64_t length = gvn_accumulator_state_length(self);
+    GVN_TRY(gvn_host_array_check(state, "the state", 1, &length, error));
+    if (state->type != GVN_FLOAT64 || state->strides[0] != 1)
+        return GVN_FAIL(error, GVN_ERROR_ARGUMENT, "the state must be contiguous float64");
+    return GVN_OK;
+}
+
+gvn_status gvn_accumulator_save(const gvn_accumulator *accumulator, const gvn_array *state,
+                                gvn_error *error) {
+    GVN_TRY(check_state(accumulator, state, error));
+    const summary *all = &accumulator->all;
+    double *numbers = state->data;
+    *numbers++ = STATE_VERSION;
+    *numbers++ = (double)all->count;
+    for (int64_t i = 0; i < accumulator->layout.variables; i++, numbers += NUMBERS_EACH) {
+        numbers[ORIGIN] = all->centres[i].origin;
+        numbers[MEAN] = all->centres[i].mean;
+        numbers[LOW] = all->lows[i];
+        numbers[HIGH] = all->highs[i];
+    }
+    memcpy(numbers, all->sums, (size_t)accumulator->layout.entries * sizeof *numbers);
+    return GVN_OK;
+}
+
+static gvn_status take_saved(gvn_accumulator *self, double *numbers, gvn_arena *arena,
+                             gvn_error *error) {
+    const int64_t variables = self->layout.variables;
+    summary part = {.count = (int64_t)*numbers++};
+    if (!GVN_NEW(arena, part.centres, variables) || !GVN_NEW(arena, part.lows, variables) ||
+        !GVN_NEW(arena, part.highs, variables))
+        return GVN_OUT_OF_MEMORY(error);
+    for (int64_t i = 0; i < variables; i++, numbers += NUMBERS_EACH) {
+        part.centres[i] = (gvn_centre){numbers[ORIGIN], numbers[MEAN], 1};
+        part.lows[i] = numbers[LOW];
+        part.highs[i] = numbers[HIGH];
+    }
+    part.sums = numbers;
+    GVN_TRY(check_reach(self, &part, GVN_FLOAT64, error));
+    take(self, &part);
+    return GVN_OK;
+}
+
+gvn_status gvn_accumulator_merge_saved(gvn_accumulator *accumulator, const gvn_array *state,
+                                       gvn_error *error) {
+    GVN_TRY(check_state(accumulator, state, error));
+    double *numbers = state->data;
+    bool valid = *numbers++ == STATE_VERSION;
+    valid &= *numbers >= 0 && *numbers <= 0x1p53 && *numbers == floor(*numbers);
+    for (int64_t i = 0; i < state->shape[0] - 1; i++)
+        valid &= isfinite(numbers[i]) != 0;
+    if (!valid)
+        return GVN_FAIL(error, GVN_ERROR_INPUT,
+                        "the accumulator's state is damaged, or of a later version");
+    gvn_arena arena = {0};
+    const gvn_status status =
+        *numbers > 0 ? take_saved(accumulator, numbers, &arena, error) : GVN_OK;
+    gvn_arena_release(&arena);
+    return status;
+}
+
 gvn_status gvn_accumulator_result(const gvn_accumulator *accumulator, const gvn_array *tensor,
                                   gvn_error *error) {
     if (!accumulator)

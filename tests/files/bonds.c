@@ -248,6 +248,11 @@ static void reads_both_forms_of_molfile(void **state) {
         {HEADER("", "  5  5") ATOM("C") ATOM("N") ATOM("C") ATOM("N") ATOM("C") FIVE_RING
          "M  SAL   1  1   4\nM  SED   1 IMPL_H1\nM  END",
          "Ch-r=r Ch-r=r Ch-r=r N-r=r Nh-r-r"},
+        {HEADER("", "  6  6") ATOM("C") ATOM("N   0  0  0  1") ATOM("C") ATOM("N   0  0  0  2")
+             ATOM("C") ATOM("F") FIVE_RING "  1  6  1\nM  END",
+         "C--r=r Ch-r=r Ch-r=r F- N-r=r Nh-r-r"},
+        {HEADER("", "  2  0") ATOM("Sn") ATOM("C   0  0  0  2") "M  HYD  1   1   4\nM  END",
+         "Chhhh Snhhhh"},
         {V3000("M  V30 COUNTS 3 1 0 0 0\nM  V30 BEGIN ATOM\nM  V30 7 C 0 0 0 0 RAD=2\n"
                "M  V30 3 O 1 0 0 0 CH-\nM  V30 G=-1\nM  V30 9 S 0 0 0 0 VAL=-1\nM  V30 END ATOM\n"
                "M  V30 BEGIN BOND\nM  V30 1 1 3 7 CFG=1\nM  V30 END BOND\n"),

@@ -56,6 +56,7 @@ static void names_the_line_and_the_cause(void **state) {
         {CARBON "ATOM      2  C   GLY A   1       0.000", "line 2: the atom ends before column 54"},
         {LINE("ATOM  ", " CA  GLY A   1", "     nan", " C"), "line 1: the x coordinate 'nan'"},
         {ATOM(" CA  GLY A   1", " X"), "'X' in columns 77 and 78 is no element"},
+        {CARBON "  " CARBON, "line 2: this atom's record is not in its columns"},
         {ATOM(" SOD SOD A   1", ""), "nor does the name ' SOD'"},
         {"MODEL        1\n" CARBON, "truncated: it ends without ENDMDL"},
         {"SEQRES   1 A    1  GLY\n" CARBON, "truncated: it ends without END"},

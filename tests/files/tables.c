@@ -72,6 +72,8 @@ static void text_tables(void **state) {
                            "put a # before a title, or a semicolon after each number"},
         {"0,1,2\n7,0,4\n", "t.csv, line 1: these evenly rising numbers may be names or a sample: "
                            "say which (--header or --no-header)"},
+        {"1.5,2\n\u22123,0.004\n5,6\n", ROWS},
+        {"a,b\n1,(2)\n3,4-\n", "t.csv, line 2: '(2)' in column 2 (b) is not a finite number"},
         {"s1,0,1\ns2,2.5,3\n", "-column 1|0 1;2.5 3;"},
         {"x,0,1\ny,2,3\n", "-column 1|0 1;2 3;"},
         {"\"a\" \"b\"\n\"1\" 1.5 2\n\"2\" -3 0.004\n\"3\" 5 6\n", "a|b|-column 1|" ROWS},

@@ -62,6 +62,7 @@ static void names_the_line_and_the_cause(void **state) {
         {"2\nLattice=\"9 0 0 0 9 0 0 0\"\n" ATOMS, "line 2: Lattice is '9 0 0 0 9 0 0 0'"},
         {"2\nLattice=\"9 0 0 0 9 0 9 9 0\"\n" ATOMS, "the periodic cell is flat"},
         {"2\npbc=[F, T] lattice=\"9 0 0 0 9 0 0 0 9\"\n" ATOMS, "needs three of T and F"},
+        {"2\nLattice=\".5 0 0 0 .5 0 0 0 .5\"\n" ATOMS, "too small for its atoms"},
         {"2\nlength_unit=bohr\n" ATOMS, "must be in angstrom"},
         {"2\nProperties=species:S:1\n" ATOMS, "lacks pos:R:3"},
         {"2\nProperties=species:S\n" ATOMS, "name:type:count"},
@@ -82,6 +83,9 @@ static void takes_ids_from_a_key_or_the_title(void **state) {
     ASSERT_OK(read_text("2\ngrid=1 id=007\n" ATOMS "2\nempty= id=\"a b\" x=1\n" ATOMS));
     assert_string_equal(gvn_graphs_id(graphs, 0), "007");
     assert_string_equal(gvn_graphs_id(graphs, 1), "a b");
+    ASSERT_OK(read_text("2\nid=\"a \\\"b\\\" \\c\" x=1\n" ATOMS));
+    assert_string_equal(gvn_graphs_id(graphs, 0), "a \"b\" \\c");
+    assert_string_equal(gvn_graphs_property(graphs, 0, "x"), "1");
 }
 
 static void reads_a_folder_in_order_up_to_a_limit(void **state) {

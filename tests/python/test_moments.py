@@ -38,6 +38,24 @@ def test_a_file_in_pieces_gives_the_moments_of_all_of_it(rng, tmp_path):
     assert_allclose(sums.result(), samples.cumulant(x))
 
 
+def test_accumulators_pickle_and_then_merge(rng):
+    x = 1e6 + rng.exponential(size=(90, 3))
+    parts = [gravane.MomentAccumulator(3, 3, "raw").add(part) for part in (x[:0], x[:40], x[40:])]
+    empty, first, second = pickle.loads(pickle.dumps(parts))
+    assert_array_equal(first.result(), parts[1].result())
+    assert_allclose(empty.merge(first).merge(second).result(), gravane.moments(x, 3, "raw"), 1e-13)
+
+
+def test_an_accumulator_of_version_1_opens():
+    sums = gravane.MomentAccumulator(1, 4)
+    stored = sums.__getstate__() | {"_handle": np.array([1.0, 3, 1, 1, 1, 4, 6, 6, 18])}
+    sums.__setstate__(stored)
+    assert_allclose(sums.add([[9]]).result(), gravane.moments([[1], [1], [4], [9]]))
+    stored["_handle"][0] = 2
+    with pytest.raises(ValueError, match="later version"):
+        sums.__setstate__(stored)
+
+
 def test_the_detector_finds_a_hot_spot_and_goes_on_from_a_pickle(rng):
     steps = rng.uniform(size=(3, 20, 30, 4))
     steps[1, 13, 25, 2] = 50

@@ -69,6 +69,29 @@ def test_adjacency_matrices_keep_their_weights(nx):
         assert_allclose(by_degree(matrices), by_degree(graphs), rtol=1e-5)
 
 
+def test_smiles_in_a_list_are_those_of_a_file(tmp_path):
+    (tmp_path / "all.smi").write_text("\n".join(SMILES))
+    for listed in (SMILES, np.array(SMILES)):
+        assert_allclose(kernel(listed), kernel(tmp_path / "all.smi"))
+    assert gravane.Graphs(["C", " CO wood spirit\n"]).ids == ["1", "wood spirit"]
+    with pytest.raises(ValueError, match=r"graph 2: .*branch is still open"):
+        kernel(["C", "C(C"])
+    with pytest.raises(ValueError, match="3D positions"):
+        gravane.Graphs(["C"], adjacency="tent")
+    with pytest.raises(TypeError, match="not one str"):
+        gravane.Graphs("CO")
+
+
+def test_the_parallel_edges_of_a_multigraph_add_up(nx):
+    graph = nx.MultiGraph([(0, 1), (1, 0, {"weight": 2}), (1, 2)])
+    assert gravane.Graphs([graph]).structure.weights.tolist() == [3, 1]
+
+
+def test_two_tuples_are_not_taken_for_sources_and_targets():
+    with pytest.raises(ValueError, match="two pairs"):
+        gravane.Graph([(0, 1), (2, 3)])
+
+
 def test_an_rdkit_molecule_has_one_value_however_it_is_drawn(chem, tmp_path):
     (tmp_path / "all.smi").write_text("\n".join(SMILES))
     expected = kernel(tmp_path / "all.smi")

@@ -35,6 +35,7 @@ FUNCTION_AS(graphs_add_periodic, add_periodic, HANDLE(gvn_graphs, graphs), VALUE
             INPUT(elements), INPUT(positions), INPUT(cell), VALUE(periodicity, periodic),
             VALUE(gvn_adjacency, adjacency))
 FUNCTION(graphs_add_molecule, HANDLE(gvn_graphs, graphs), POINTER(gvn_molecule, molecule))
+FUNCTION(graphs_add_smiles, HANDLE(gvn_graphs, graphs), VALUE(c_text, id), VALUE(c_text, smiles))
 FUNCTION(graphs_extend, HANDLE(gvn_graphs, graphs), HANDLE(gvn_graphs, source), INPUT(indices))
 FUNCTION(graphs_add_property, HANDLE(gvn_graphs, graphs), VALUE(c_text, name), VALUE(c_text, value))
 FUNCTION(graphs_subset, HANDLE(gvn_graphs, graphs), INPUT(indices), NEW(gvn_graphs))
