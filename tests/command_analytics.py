@@ -85,7 +85,7 @@ class PageRank(Case):
             "weight,page\n2,1\n2,3\n",
             ",id\n0,1\n1,3\n",
             "seeds\n1\n3\n",
-            "0,1\n1,2.0\n3,2.0\n",
+            "1,\t2\n3,\t2\n",
         ]:
             self.assertEqual(top(text), right, text)
         self.assertEqual(top('id\nid\n"#tea"\n'), top('"#tea",1\nid,1\n'))
@@ -93,6 +93,7 @@ class PageRank(Case):
         self.assertEqual(top("0,1\n3,.5\n"), top("3,1\n0,2\n"))
         for text, words in {
             "0,1\n1,0.5\n3,0.5\n": "line 1: '0,1' may be a row, or the header that pandas writes",
+            "0,1\n1,2.0\n": "line 1: '0,1' may be a row, or the header",
             "id\n1\n": "line 1: 'id' may be an id or a header",
             "99,nan\n1,1\n": "line 1: the graph has no vertex '99'",
             "98,1\n99,3\n": "line 1: the graph has no vertex '98'",

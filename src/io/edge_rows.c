@@ -39,7 +39,7 @@ static bool ends_within_quotes(gvn_span text, char separator) {
         gvn_span_count(text, '"') % 2 == 0)
         return false;
     for (gvn_span line; gvn_take_line(&text, &line);)
-        open = (open || gvn_line_is_row(line, true)) && gvn_leaves_quote_open(line, separator, open);
+        open = (open || gvn_line_has_data(line)) && gvn_leaves_quote_open(line, separator, open);
     return open;
 }
 

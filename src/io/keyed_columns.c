@@ -172,6 +172,9 @@ gvn_status gvn_keyed_find_columns(gvn_keyed_table *table, gvn_error *error) {
         table->width = gvn_row_width(gvn_keyed_line(table, table->header)) + table->has_row_names;
     for (int64_t line = table->first; table->header < 0 && line < judged_end(table); line++)
         table->width = GVN_MAX(table->width, gvn_row_width(gvn_keyed_line(table, line)));
+    if (request->kind == GVN_KEYED_IDS && table->header < 0 && table->width > 1)
+        return GVN_FAIL(error, GVN_ERROR_INPUT, "%s needs an id a line, or a column headed 'id'",
+                        request->path);
     table->value = request->column ? find_heading(table, request->column) : -1;
     if (request->column && table->value < 0)
         return GVN_FAIL(error, GVN_ERROR_INPUT, "%s has no column '%s'", request->path,

@@ -22,14 +22,18 @@ static bool has_number(const gvn_keyed_table *table, int64_t line) {
     return false;
 }
 
+static bool has_id(gvn_keyed_table *table, int64_t line) {
+    return gvn_keyed_find(table, gvn_keyed_cell(table, line, 0)) >= 0;
+}
+
 /* Takes the separator that brings out the most ids, and gives their number. */
 static int64_t part_by_ids(gvn_keyed_table *table) {
     const int width = table->request->kind <= GVN_KEYED_WEIGHTS ? 1 : 2;
     int64_t most = 0;
     char best = ' ';
-    for (const char *separator = "\t;, "; *separator; separator++) {
-        table->separator = *separator;
-        for (int column = 0; column < GVN_COLUMNS_JUDGED; column++) {
+    for (int column = 0; column < GVN_COLUMNS_JUDGED; column++) {
+        for (const char *separator = "\t;, "; *separator; separator++) {
+            table->separator = *separator;
 
             const int64_t found = gvn_keyed_count_ids(table, column, judged(table), width);
             best = found > most ? *separator : best;
@@ -62,8 +66,9 @@ static void choose_separator(gvn_keyed_table *table) {
     table->shows_ids = ids > 0 && 2 * ids >= GVN_MIN(judged(table) - 1, table->request->keys.count);
     if (ids == 0 || (!table->shows_ids && table->request->kind >= GVN_KEYED_NUMBERS)) {
         separator = gvn_cell_separator(wants_numbers(table) ? gvn_line_without_remark(last) : last);
-        /* Without ids, blanks are part of a name. */
-        if (separator == ' ' && !wants_numbers(table) && *last.begin != '"')
+        /* Without ids, blanks are part of a name, unless they follow R's quotes. */
+        if (separator == ' ' && !wants_numbers(table) &&
+            (*last.begin != '"' || gvn_row_width(gvn_row_of(last, ' ')) == 1))
             separator = GVN_WHOLE_LINE;
     }
     table->separator = has_decimal_commas(table) ? ';' : separator;
@@ -119,7 +124,7 @@ static bool heads_row_names(gvn_keyed_table *table, int64_t line) {
 
 /* How the numbers below a line are written: pandas gives every float a point, even 4.0. */
 typedef enum spelling {
-    SOME_WHOLE,
+    BY_HAND,
     FRACTIONS,
     AS_BY_PANDAS
 } spelling;
@@ -130,10 +135,12 @@ static spelling spelling_below(const gvn_keyed_table *table, int64_t line) {
     while (++line < judged(table)) {
         const gvn_span cell = gvn_keyed_cell(table, line, column);
         int64_t whole;
+        if (cell.begin == cell.end || *cell.begin == '.' || *cell.begin == '+')
+            return BY_HAND;
         if (!gvn_field_integer(cell, table->separator, &whole))
             continue;
         if (!gvn_span_ends_with(cell, ".0") && !gvn_span_ends_with(cell, ",0"))
-            return SOME_WHOLE;
+            return BY_HAND;
         found = AS_BY_PANDAS;
     }
     return found;
@@ -148,16 +155,18 @@ static bool is_numbered_header(gvn_keyed_table *table, int64_t line) {
     const int count = gvn_numbered_names(gvn_keyed_line(table, line));
     if (below == 0 || count == 0)
         return width_of(table, line) == 2 && !is_id && !gvn_keyed_is_number(table, first) &&
-               gvn_span_is(gvn_keyed_cell(table, line, 1), "0");
+               gvn_span_is(gvn_keyed_cell(table, line, 1), "0") && below > 0 &&
+               has_id(table, line + 1);
     if (request->kind >= GVN_KEYED_NUMBERS && (count == 1 || !table->shows_ids))
         return below == request->rows || (below > request->rows && wants_numbers(table) &&
-                                          spelling_below(table, line) != SOME_WHOLE);
-    return !is_id || (request->kind >= GVN_KEYED_NUMBERS && recurs(table, line, 0)) ||
-           (count > 1 && wants_numbers(table) && spelling_below(table, line) == AS_BY_PANDAS);
-}
-
-static bool has_id(gvn_keyed_table *table, int64_t line) {
-    return gvn_keyed_find(table, gvn_keyed_cell(table, line, 0)) >= 0;
+                                          spelling_below(table, line) != BY_HAND);
+    if (is_id)
+        return request->kind >= GVN_KEYED_NUMBERS && recurs(table, line, 0);
+    /* Above numbers, a 0 may be from someone who counts from 0 where the ids count from 1. */
+    return !gvn_keyed_is_number(table, gvn_keyed_cell(table, line + 1, 0)) ||
+           request->kind == GVN_KEYED_NUMBERS ||
+           (request->kind == GVN_KEYED_TEXTS && below == request->rows) ||
+           (count > 1 && spelling_below(table, line) != BY_HAND);
 }
 
 /* Looks for a line that its own cells show to be the header. */
@@ -191,7 +200,7 @@ static bool is_heading(gvn_keyed_table *table, int64_t line) {
         return line + 1 < table->count && (gvn_span_is(first, "x") || has_number(table, line + 1));
     return !has_number(table, line) ||
            (table->separator == ' ' && width != row_width &&
-            !gvn_keyed_is_number(table, gvn_keyed_cell(table, line, 1)));
+            (row_width == 1 || !gvn_keyed_is_number(table, gvn_keyed_cell(table, line, 1))));
 }
 
 static void pass_headings(gvn_keyed_table *table) {
@@ -215,12 +224,12 @@ static gvn_status check_header(gvn_keyed_table *table, gvn_error *error) {
         return GVN_FAIL_AT(error, path, table->lines[header].number,
                            "'%.*s' may be an id or a header: put the header 'id' above it",
                            GVN_EXCERPT(table->lines[header].text));
-    if (header < 0 && table->request->kind == GVN_KEYED_WEIGHTS && table->count - first > 2 &&
+    if (header < 0 && table->request->kind == GVN_KEYED_WEIGHTS && table->count > first &&
         gvn_numbered_names(gvn_keyed_line(table, first)) == 2 &&
-        spelling_below(table, first) == FRACTIONS)
+        spelling_below(table, first) >= (table->count - first > 2 ? FRACTIONS : AS_BY_PANDAS))
         return GVN_FAIL_AT(error, path, table->lines[first].number,
-                           "'%.*s' may be a row, or the header that pandas writes: give the file "
-                           "the header id,weight",
+                           "'%.*s' may be a row, or the header that pandas writes: put the header "
+                           "id,weight above it, or in its place",
                            GVN_EXCERPT(table->lines[first].text));
     return GVN_OK;
 }

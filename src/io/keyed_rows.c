@@ -83,9 +83,9 @@ static gvn_status load_lines(gvn_keyed_table *table, gvn_sheet *sheet, gvn_arena
             return GVN_OK;
         if (sheet->in_doubt && !starts_with_id(table, sheet->row))
             continue;
-if (sheet->in_doubt)
-GVN_TRY(gvn_sheet_complete(sheet, error));
-if (!gvn_reserve(&table->lines, &capacity, (size_t)table->count + 1,
+        if (sheet->in_doubt)
+            GVN_TRY(gvn_sheet_complete(sheet, error));
+        if (!gvn_reserve(&table->lines, &capacity, (size_t)table->count + 1,
                          sizeof *table->lines) ||
             !gvn_sheet_keep(sheet, arena, &table->lines[table->count++]))
             return GVN_OUT_OF_MEMORY(error);

@@ -21,10 +21,10 @@ gvn_status gvn_sheet_open(gvn_sheet *sheet, const char *path, gvn_error *error) 
 }
 
 gvn_status gvn_sheet_complete(gvn_sheet *sheet, gvn_error *error) {
-const char separator = (char)(sheet->settled ? sheet->separator : GVN_ANY_SEPARATOR);
-gvn_span line = sheet->row;
-if (!gvn_leaves_quote_open(line, separator, false))
-return GVN_OK;
+    const char separator = (char)(sheet->settled ? sheet->separator : GVN_ANY_SEPARATOR);
+    gvn_span line = sheet->row;
+    if (!gvn_leaves_quote_open(line, separator, false))
+        return GVN_OK;
     sheet->joined.length = 0;
     gvn_text_add(&sheet->joined, line.begin, gvn_span_length(line));
     do {

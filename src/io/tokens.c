@@ -159,15 +159,10 @@ bool gvn_leaves_quote_open(gvn_span line, char separator, bool open) {
     return open;
 }
 
-/* A hashtag's row may run on, as one of a tweet does, but not a comment that has a space after its mark. */
-static bool may_have_cells(gvn_span line) {
-    return gvn_line_has_data(line) || (gvn_span_length(line) > 1 && !is_blank(line.begin[0]) && !is_blank(line.begin[1]));
-}
-
 bool gvn_take_row(gvn_span *text, gvn_span *row, char separator) {
     if (!gvn_take_line(text, row))
         return false;
-    if (!gvn_leaves_quote_open(*row, separator, false) || !may_have_cells(*row))
+    if (!gvn_leaves_quote_open(*row, separator, false) || !gvn_line_has_data(*row))
         return true;
     for (gvn_span rest = *text, line; gvn_take_line(&rest, &line);)
         if (!gvn_leaves_quote_open(line, separator, true)) {

@@ -43,6 +43,7 @@ static void come_from_a_file(void **state) {
         {"t", "c\t3\nother\tNA\nb b\t-2\na\t1.5\n"},
         {"t", "c 3\n\"b b\" -2\na 1.5\n"},
         {"t", "A title\n\ny;note;ID\n3;x;c\n1,5;y;a\n-2;z;b b\n3;x;c\n"},
+        {"t", "Run 7\n1.5\n-2\n3\n"},
         {"t", "0\n1.5\n-2\n3\n"},
         {"t", "0,1\nc,3\na,1.5\nb b,-2\n"},
         {"t", "y\r\n1,5\r\n-2\r\n3,0\r\n"},
@@ -106,6 +107,10 @@ static void a_list_of_ids_picks_graphs(void **state) {
         ASSERT_OK(read_as("in.smi", "C =a\nN b\nO #tea\n"));
         assert_true(gvn_graphs_count(graphs) == 2 && gvn_graphs_number(graphs, 1) == 3);
     }
+    scratch_write("ids", "0\n2\n");
+    ASSERT_FAILS(read_as("in.smi", "C\nN\nO\n"), GVN_ERROR_INPUT, "no graph has the id '0'");
+    scratch_write("ids", "2,3\n");
+    ASSERT_FAILS(read_path("in.smi"), GVN_ERROR_INPUT, "needs an id a line");
     /* The first molecule's rank is its id by chance. */
     scratch_write("ids", "rank,id\n1,2\n");
     ASSERT_OK(read_as("in.csv", "smiles,rank\nC,1\nN,7\n"));
