@@ -6,6 +6,7 @@
 
 /* Beyond this, reading an edge kernel back from memory is no faster than evaluating it again. */
 #define MOST_COEFFICIENT_BYTES ((size_t)16 << 20)
+#define MOST_PAIRS_IN_A_TILE 400
 
 typedef struct plan {
     gvn_gram_plan common;
@@ -17,8 +18,10 @@ typedef struct plan {
     int64_t *panel_of_column;
     gvn_extents extents;
     size_t solver_bytes;
-    int solver_count, most_slabs;
+    int solver_count;
+    bool shares_pairs;
     gvn_solver *team;
+    int64_t origin; /* The record that the current results start with. */
     gvn_arena arena;
 } plan;
 
@@ -74,7 +77,8 @@ static void raise_to(size_t *extent, int64_t value) {
 /* Returns the coefficients that would let every pair keep its edge kernels. */
 static size_t measure(plan *self) {
     gvn_extents *extents = &self->extents;
-    size_t kinds = 0, run_vectors = 0, edges = 0, slots = 0, link_kinds = 0, blocks = 0;
+    size_t kinds = 0, run_vectors = 0, edges = 0, slots = 0, link_kinds = 0;
+    const gvn_walk *largest = NULL;
     for (const gvn_rows *rows = self->rows; rows < self->rows + self->common.pairs.row_count;
          rows++) {
         raise_to(&extents->rows, rows->walk->node_count);
@@ -82,21 +86,23 @@ static size_t measure(plan *self) {
         raise_to(&extents->shared_runs, gvn_partial_rows(rows));
         raise_to(&kinds, rows->walk->edge_kind_count);
         raise_to(&run_vectors, rows->slabs.offsets[rows->slabs.count] / GVN_LANES);
-        self->most_slabs = GVN_MAX(self->most_slabs, rows->slabs.count);
-        raise_to(&edges, (int64_t)gvn_block_coefficients(rows));
+        if (!largest || rows->walk->arc_count > largest->arc_count)
+            largest = rows->walk;
+        raise_to(&edges, rows->edges.count);
     }
     for (const gvn_panel *panel = self->panels; panel < self->panels + self->panel_count; panel++) {
         raise_to(&extents->vectors, 2 * panel->chunk_count);
         raise_to(&extents->transposed_vectors, panel->transposed ? 2 * panel->chunk_count : 0);
         raise_to(&slots, panel->transposed ? 0 : panel->slots.count);
-        raise_to(&blocks, panel->blocks.count);
+        raise_to(&extents->blocks, panel->blocks.count);
+        self->shares_pairs |= largest && gvn_is_worth_sharing(largest, panel);
         raise_to(&link_kinds, panel->links.kind_count);
         for (int walk = 0; walk < panel->walk_count; walk++)
             raise_to(&extents->batch, panel->walks[walk]->edge_kind_count);
     }
     raise_to(&extents->batch, (int64_t)GVN_MAX(slots, link_kinds));
-    raise_to(&extents->batch, blocks > 0 ? (int64_t)edges : 0);
-    return GVN_MAX(GVN_MAX(kinds * slots, run_vectors * (link_kinds + 1)), blocks * edges);
+    raise_to(&extents->batch, extents->blocks > 0 ? (int64_t)edges : 0);
+    return GVN_MAX(GVN_MAX(kinds * slots, run_vectors * (link_kinds + 1)), extents->blocks * edges);
 }
 
 static size_t solver_bytes(plan *self, size_t coefficients) {
@@ -112,7 +118,7 @@ static void fit_memory(plan *self) {
     size_t spare = gvn_device_spare_memory(device) / 8 * 7; /* The rest is for results. */
     int64_t pair_count = gvn_first_pair(&self->common.pairs, self->common.pairs.row_count);
     size_t threads =
-        (size_t)GVN_MIN(device->threads, GVN_MIN(pair_count, device->threads) * self->most_slabs);
+        (size_t)(self->shares_pairs ? device->threads : GVN_MIN(pair_count, device->threads));
     while (wanted > 0 && solver_bytes(self, wanted) > spare / threads)
         wanted /= 2;
     self->solver_bytes = solver_bytes(self, wanted);
@@ -156,42 +162,67 @@ static void aim_solver(const plan *self, int64_t row, const gvn_panel *panel, gv
     solver->adjoint_panel = panel + (self->copies - 1) * self->panel_count;
 }
 
-/* Solves each panel whose first pair within the range lies in the piece. */
-static void solve_piece(const plan *self, gvn_solver *solver, gvn_range range, gvn_range piece,
-                        double *results) {
+/* Solves a row against each panel whose first pair within the range lies in the given columns. */
+static void solve_row(const plan *self, gvn_solver *solver, gvn_range range, int64_t row,
+                      gvn_range columns, double *results) {
     const gvn_pairs *pairs = &self->common.pairs;
-    const int64_t origin = gvn_record_of_pair(&self->common, range.begin);
-    gvn_range rows = gvn_rows_of(pairs, piece);
-    for (int64_t row = rows.begin; row < rows.end; row++) {
-        gvn_range wanted = gvn_columns_of(pairs, range, row),
-                  own = gvn_columns_of(pairs, piece, row);
-        const int64_t height = gvn_detail_height(solver->kernel, pairs->rows[row]);
-        for (int64_t column = own.begin; column < own.end; column++) {
-            const gvn_panel *panel = &self->panels[self->panel_of_column[column]];
-            if (column != GVN_MAX(panel->first_column, wanted.begin))
-                continue;
-            double *records[GVN_LANES] = {0};
-            int64_t end = GVN_MIN(panel->first_column + panel->walk_count, wanted.end);
-            double *record = results + (gvn_record_at(&self->common, row, column) - origin);
-            for (int64_t solved = column; solved < end; solved++) {
-                records[solved - panel->first_column] = record;
-                record += 1 + height * gvn_detail_width(solver->kernel, pairs->columns[solved]);
-            }
-            aim_solver(self, row, panel, solver);
-            gvn_solve_panel(solver, records);
+    const gvn_range wanted = gvn_columns_of(pairs, range, row);
+    const int64_t height = gvn_detail_height(solver->kernel, pairs->rows[row]);
+    for (int64_t column = GVN_MAX(columns.begin, wanted.begin);
+         column < GVN_MIN(columns.end, wanted.end); column++) {
+        const gvn_panel *panel = &self->panels[self->panel_of_column[column]];
+        if (column != GVN_MAX(panel->first_column, wanted.begin))
+            continue;
+        double *records[GVN_LANES] = {0};
+        int64_t end = GVN_MIN(panel->first_column + panel->walk_count, wanted.end);
+        double *record = results + (gvn_record_at(&self->common, row, column) - self->origin);
+        for (int64_t solved = column; solved < end; solved++) {
+            records[solved - panel->first_column] = record;
+            record += 1 + height * gvn_detail_width(solver->kernel, pairs->columns[solved]);
         }
+        aim_solver(self, row, panel, solver);
+        gvn_solve_panel(solver, records);
     }
+}
+
+/* A range of pairs in tiles, whose rows take turns with the same panels while those are cached. */
+typedef struct tiling {
+    gvn_range pairs, rows;
+    int64_t height, width, across;
+} tiling;
+
+/* Tiles are small enough to balance the threads, and large enough not to contend. */
+static tiling cut_tiles(const plan *self, gvn_range range) {
+    const gvn_pairs *pairs = &self->common.pairs;
+    const gvn_range rows = gvn_rows_of(pairs, range);
+    int64_t area = (range.end - range.begin) / (128 * (int64_t)self->solver_count);
+    area = GVN_MAX(GVN_MIN(area, MOST_PAIRS_IN_A_TILE), 1);
+    if (pairs->shape == GVN_DIAGONAL)
+        return (tiling){range, rows, area, area, 1};
+    const int64_t height = GVN_MIN((int64_t)sqrt((double)area), rows.end - rows.begin);
+    return (tiling){range, rows, height, area / height,
+                    gvn_divide_up(pairs->column_count, area / height)};
+}
+
+static void solve_tile(const plan *self, gvn_solver *solver, const tiling *tiles, int64_t tile,
+                       double *results) {
+    const int64_t top = tiles->rows.begin + tile / tiles->across * tiles->height;
+    const int64_t left =
+        gvn_first_column(&self->common.pairs, top) + tile % tiles->across * tiles->width;
+    for (int64_t row = top; row < GVN_MIN(top + tiles->height, tiles->rows.end); row++)
+        solve_row(self, solver, tiles->pairs, row, (gvn_range){left, left + tiles->width}, results);
 }
 
 static gvn_status solve(gvn_gram_plan *common, gvn_range range, double *results,
                         gvn_record_sink sink, gvn_error *error) {
-    const plan *self = (const plan *)common;
+    plan *self = (plan *)common;
     gvn_memory *scratch;
     GVN_TRY(gvn_device_allocate(common->device, GVN_MEMORY_DEVICE, count_bytes(common, range),
                                 &scratch, error));
-    /* Pieces are small enough to balance the threads, and large enough not to contend. */
-    int64_t grain = (range.end - range.begin) / (256 * (int64_t)self->solver_count);
-    grain = GVN_MAX(GVN_MIN(grain, 256), 1);
+    self->origin = gvn_record_of_pair(common, range.begin);
+    const tiling tiles = cut_tiles(self, range);
+    const int64_t count =
+        gvn_divide_up(tiles.rows.end - tiles.rows.begin, tiles.height) * tiles.across;
 #pragma omp parallel num_threads(self->solver_count)
     {
         unsigned mode = gvn_flush_subnormals();
@@ -203,9 +234,8 @@ static gvn_status solve(gvn_gram_plan *common, gvn_range range, double *results,
         self->team[omp_get_thread_num()] = solver;
         /* Threads that wait at the loop's end take tasks from the pairs that are still running. */
 #pragma omp for schedule(dynamic)
-        for (int64_t begin = range.begin; begin < range.end; begin += grain)
-            solve_piece(self, &solver, range, (gvn_range){begin, GVN_MIN(begin + grain, range.end)},
-                        results);
+        for (int64_t tile = 0; tile < count; tile++)
+            solve_tile(self, &solver, &tiles, tile, results);
         gvn_restore_subnormals(mode);
     }
     gvn_device_free(common->device, scratch);

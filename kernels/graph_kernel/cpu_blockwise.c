@@ -5,96 +5,105 @@
  */
 #include "kernels/graph_kernel/cpu_solver.h"
 
-/* The vectors that hold, for each row, the first and the end of its steps within a block's reach.
- */
-static int64_t window_vectors(const gvn_walk *walk) {
-    return gvn_divide_up(2 * (int64_t)walk->node_count, GVN_LANES);
-}
-
-static bool beyond_reach(float gap, const gvn_row_edge *edge, const gvn_block *block) {
-    return gap > 0 && gap * gap > edge->squared_reach - block->discount;
-}
-
-static void pass_edge(int32_t *windows, const gvn_row_edge *edge, int side) {
-    windows[2 * edge->ends[0] + side]++;
-    windows[2 * edge->ends[1] + side] += edge->ends[0] != edge->ends[1];
-}
-
-/* Slides the stretch of edges, and each row's window with it, up to a block. */
-static gvn_stretch slide(const gvn_row_edges *list, const gvn_block *block, gvn_stretch before,
-                         int32_t *windows) {
-    const gvn_row_edge *first = list->edges + before.first, *end = first + before.count;
-    for (; end < list->edges + list->count && !beyond_reach(end->key - block->highest, end, block);
-         end++)
-        pass_edge(windows, end, 1);
-    for (; first < end && beyond_reach(block->lowest - first->key, first, block); first++)
-        pass_edge(windows, first, 0);
-    return (gvn_stretch){(int32_t)(first - list->edges), (int32_t)(end - first)};
-}
-
-/* Writes a block's span, windows and coefficients. Blocks are prepared in order. */
-static gvn_cursor prepare(gvn_solver *solver, int32_t index, gvn_stretch *near, gvn_cursor cursor) {
-    const gvn_walk *walk = solver->rows->walk;
+/* Sets the span of the row graph's edges that are within reach, for one vector of blocks. */
+static void find_spans(const gvn_solver *solver, int32_t vector) {
     const gvn_row_edges *list = &solver->rows->edges;
-    const gvn_base_kernel *kernel = &solver->kernel->edge;
     const gvn_blocks *blocks = &solver->panel->blocks;
+    const gvn_floats lowest = blocks->lowest[vector], highest = blocks->highest[vector];
+    const gvn_floats discounts = blocks->discounts[vector], zero = {0};
+    /* Counts from each end of the list to the furthest edge that is within reach. */
+    gvn_floats forward = zero, backward = gvn_splat((float)list->count + 1);
+    gvn_floats end = zero, rest = zero;
+    for (const gvn_row_edge *edge = list->edges; edge < list->edges + list->count; edge++) {
+        const gvn_floats gap = gvn_max(gvn_max(lowest - edge->key, edge->key - highest), zero);
+        const gvn_integers within = gap * gap + discounts <= edge->squared_reach;
+        forward += 1;
+        backward -= 1;
+        end = gvn_max(end, (gvn_floats)(within & (gvn_integers)forward));
+        rest = gvn_max(rest, (gvn_floats)(within & (gvn_integers)backward));
+    }
+    const gvn_floats first = gvn_min((float)list->count - rest, end);
+    for (int lane = 0; lane < GVN_LANES; lane++)
+        solver->spans[vector * GVN_LANES + lane] =
+            (gvn_stretch){(int32_t)first[lane], (int32_t)(end[lane] - first[lane])};
+}
+
+/* Writes a block's coefficients, with the weights of the row graph's edges. */
+static void prepare(gvn_solver *solver, int32_t index, gvn_floats *coefficients) {
+    const gvn_base_kernel *kernel = &solver->kernel->edge;
+    const gvn_row_edges *list = &solver->rows->edges;
+    const gvn_blocks *blocks = &solver->panel->blocks;
+    const gvn_stretch span = solver->spans[index];
+    const gvn_row_edge *edges = list->edges + span.first;
+    const gvn_integers *items = blocks->items + (int64_t)index * kernel->expression.item_words;
+    if (gvn_takes_gaussian(solver)) {
+        const gvn_floats keys = (gvn_floats)*items;
+        const float rate = kernel->rate;
+        for (int32_t edge = 0; edge < span.count; edge++)
+            coefficients[edge] = gvn_gaussian(rate, edges[edge].key - keys) * edges[edge].weight;
+        return;
+    }
     const gvn_block *block = &blocks->blocks[index];
-    int32_t *windows = solver->windows;
-    for (int32_t row = 0; index == 0 && row < walk->node_count; row++)
-        windows[2 * row] = windows[2 * row + 1] = walk->arc_offsets[row];
-    const gvn_stretch span = *cursor.spans = *near = slide(list, block, *near, windows);
-    memcpy(cursor.coefficients, windows, 2 * (size_t)walk->node_count * sizeof *windows);
-    gvn_floats *coefficients = cursor.coefficients + window_vectors(walk);
-    gvn_items items = {walk->edge_items,
-                       blocks->items + (int64_t)index * kernel->expression.item_words};
-    int64_t failed = gvn_compare(solver, kernel, items, list->pairings + span.first, span.count,
-                                 &block->occupied, coefficients);
+    int64_t failed =
+        gvn_compare(solver, kernel, (gvn_items){solver->rows->walk->edge_items, items},
+                    list->pairings + span.first, span.count, &block->occupied, coefficients);
     if (failed >= 0)
         gvn_note_failure(solver, GVN_EDGE_KERNEL_OUT_OF_RANGE, block->ends[0][failed % GVN_LANES]);
-    const gvn_row_edge *edges = list->edges + span.first;
     for (int32_t edge = 0; edge < span.count; edge++)
         coefficients[edge] *= edges[edge].weight;
-    return (gvn_cursor){coefficients + span.count, cursor.spans + 1};
 }
 
+/* Blocks are cached, and applied, from the last to the first. */
 void gvn_start_blocks(gvn_solver *solver) {
     const int32_t count = solver->panel->blocks.count;
-    solver->cached = (size_t)count * gvn_block_coefficients(solver->rows) <= solver->capacity;
-    gvn_cursor cursor = {solver->coefficients, solver->spans};
-    gvn_stretch near = {0, 0};
-    for (int32_t index = 0; solver->cached && index < count; index++)
-        cursor = prepare(solver, index, &near, cursor);
+    for (int32_t vector = 0; vector * GVN_LANES < count; vector++)
+        find_spans(solver, vector);
+    solver->cached = (size_t)count * (size_t)solver->rows->edges.count <= solver->capacity;
+    gvn_floats *coefficients = solver->coefficients;
+    for (int32_t index = count - 1; solver->cached && index >= 0; index--) {
+        prepare(solver, index, coefficients);
+        coefficients += solver->spans[index].count;
+    }
 }
 
-GVN_APART void apply_block(const gvn_solver *solver, const gvn_block *given,
-                           const gvn_chunk *source, gvn_cursor cursor) {
-    const gvn_block block = *given;
-    const int32_t row_count = solver->rows->walk->node_count;
+GVN_INLINE void take_step(gvn_step step, uintptr_t coefficients, const gvn_chunk *far_ends,
+                          gvn_floats *sums) {
+    const gvn_floats coefficient =
+        *(const gvn_floats *)(coefficients + (size_t)(uint16_t)step * GVN_STEP_UNIT);
+    const gvn_floats *values = *GVN_AT(far_ends, (size_t)(step >> 16));
+    sums[0] += coefficient * values[0];
+    sums[1] += coefficient * values[1];
+}
+
+GVN_APART void apply_block(const gvn_solver *solver, int32_t index, const gvn_chunk *source,
+                           const gvn_floats *coefficients) {
+    const gvn_block block = solver->panel->blocks.blocks[index];
+    const gvn_stretch span = solver->spans[index];
+    const int64_t row_count = solver->rows->walk->node_count;
     const gvn_step *steps = solver->rows->edges.steps;
-    const int32_t *windows = (const int32_t *)cursor.coefficients;
-    const gvn_floats *coefficients = cursor.coefficients + window_vectors(solver->rows->walk);
-    const uint32_t skipped = (uint32_t)cursor.spans->first * sizeof(gvn_floats);
+    const uint16_t *firsts = solver->rows->edges.places + span.first * row_count;
+    const uint16_t *ends = firsts + span.count * row_count;
+    /* Where the first edge's coefficient would be. */
+    const uintptr_t origin = (uintptr_t)coefficients - (size_t)span.first * sizeof(gvn_floats);
     gvn_chunk *far_ends = (gvn_chunk *)solver->gathered, *partial = solver->partial;
-    for (int32_t row = 0; row < row_count; row++) {
+    for (int64_t row = 0; row < row_count; row++) {
         const gvn_floats low = source[row][0], high = source[row][1];
         far_ends[row][0] = gvn_lookup(low, high, block.ends[1]);
         far_ends[row][1] = gvn_lookup(low, high, block.ends[0]);
     }
-    for (int32_t row = 0; row < row_count; row++) {
-        const gvn_step *step = steps + windows[2 * row], *end = steps + windows[2 * row + 1];
+    for (int64_t row = 0; row < row_count; row++) {
+        const gvn_step *step = steps + firsts[row], *end = steps + ends[row];
         if (step == end)
             continue;
         gvn_chunk sums = {0};
-        for (; step != end; step++) {
-            const gvn_floats coefficient = *GVN_AT(coefficients, (int64_t)step->edge - skipped);
-            sums[0] += coefficient * (*GVN_AT(far_ends, step->target))[0];
-            sums[1] += coefficient * (*GVN_AT(far_ends, step->target))[1];
-        }
+        do {
+            take_step(*step, origin, far_ends, sums);
+        } while (++step != end);
         GVN_UNROLL
         for (int half = 0; half < 2; half++) {
             gvn_floats total = partial[row][half];
             GVN_UNROLL
-            for (int use = 0; use < GVN_BLOCK_USES; use++)
+            for (int use = 0; use < GVN_BLOCK_USES - half; use++)
                 total += block.probabilities[use][half] *
                          gvn_lookup(sums[0], sums[1], block.sources[use][half]);
             partial[row][half] = total;
@@ -102,25 +111,59 @@ GVN_APART void apply_block(const gvn_solver *solver, const gvn_block *given,
     }
 }
 
-void gvn_apply_blocks(gvn_solver *solver, const gvn_chunk *source) {
-    const gvn_walk *walk = solver->rows->walk;
-    gvn_cursor cursor = {solver->coefficients, solver->spans};
-    gvn_stretch near = {0, 0};
-    memset(solver->partial, 0, (size_t)walk->node_count * sizeof(gvn_chunk));
-    for (int32_t index = 0; index < solver->panel->blocks.count; index++) {
-        if (!solver->cached)
-            prepare(solver, index, &near, cursor);
-        apply_block(solver, &solver->panel->blocks.blocks[index], source, cursor);
-        if (solver->cached)
-            cursor = (gvn_cursor){cursor.coefficients + window_vectors(walk) + cursor.spans->count,
-                                  cursor.spans + 1};
-    }
-    /* An edge has one weight for both its arcs, which the degrees turn into probabilities. */
-    gvn_chunk *partial = solver->partial;
+/*
+ * With V as the source, `partial` is by how much the blocks so far multiply each unknown. The
+ * largest of those bounds their norm, as Collatz and Wielandt showed for any positive vector.
+ */
+static void bound_tail(const gvn_solver *solver, gvn_floats *tail) {
     const float *inverses = solver->rows->edges.inverse_degrees;
-    for (int32_t row = 0; row < walk->node_count; row++) {
-        const float inverse = inverses[row];
-        partial[row][0] *= inverse;
-        partial[row][1] *= inverse;
+    gvn_chunk largest = {0};
+    for (int32_t row = 0; row < solver->rows->walk->node_count; row++) {
+        GVN_UNROLL
+        for (int half = 0; half < 2; half++)
+            largest[half] = gvn_max(largest[half], solver->partial[row][half] * inverses[row]);
+    }
+    memcpy(tail, largest, sizeof largest);
+}
+
+/* What a product leaves out grows twice by up to 1 / (1 - |N|): in the step, and in the solution.
+ */
+static float find_safety(const gvn_floats *whole) {
+    const gvn_floats bounds = gvn_max(whole[0], whole[1]);
+    float gap = 1;
+    for (int lane = 0; lane < GVN_LANES; lane++)
+        gap = GVN_MIN(gap, 1 - bounds[lane]);
+    return gap * gap;
+}
+
+static int32_t count_needed_blocks(const gvn_solver *solver) {
+    int32_t count = solver->panel->blocks.count;
+    if (solver->tails_state != GVN_TAILS_KNOWN)
+        return count;
+    gvn_chunk leeways;
+    gvn_spread_to_chunk(solver->panel, solver->leeways * solver->safety, 0, leeways);
+    while (count > 0 && !gvn_any((solver->tails[count - 1][0] >= leeways[0]) |
+                                 (solver->tails[count - 1][1] >= leeways[1])))
+        count--;
+    return count;
+}
+
+void gvn_apply_blocks(gvn_solver *solver, const gvn_chunk *source) {
+    const bool bounding = solver->tails_state == GVN_TAILS_WANTED;
+    const int32_t needed = count_needed_blocks(solver);
+    gvn_floats *coefficients = solver->coefficients;
+    for (int32_t index = solver->panel->blocks.count - 1; index >= 0; index--) {
+        if (index < needed && solver->spans[index].count > 0) {
+            if (!solver->cached)
+                prepare(solver, index, coefficients);
+            apply_block(solver, index, source, coefficients);
+        }
+        if (bounding)
+            bound_tail(solver, solver->tails[index]);
+        coefficients += solver->cached ? solver->spans[index].count : 0;
+    }
+    if (bounding) {
+        solver->tails_state = GVN_TAILS_KNOWN;
+        solver->safety = find_safety(solver->tails[0]);
     }
 }

@@ -17,16 +17,15 @@ static void set_right_hand_side(const gvn_solver *solver) {
     }
 }
 
-/* Adds the residual to the solution, and gives each walk's sum of that. */
+/* Gives each walk's sum of the solution. */
 static gvn_floats add_up(const gvn_solver *solver) {
     const int64_t row_count = solver->rows->walk->node_count;
-    gvn_floats *solution = *solver->solution;
-    const gvn_floats *residual = *solver->residual;
+    const gvn_floats *solution = *solver->solution;
     for (int64_t chunk = 0; chunk < solver->panel->chunk_count; chunk++) {
         gvn_chunk sums = {0};
         for (int64_t row = 0; row < row_count; row++)
             for (int half = 0; half < 2; half++)
-                sums[half] += *solution++ += *residual++;
+                sums[half] += *solution++;
         memcpy(solver->sums + 2 * chunk, sums, sizeof sums);
     }
     return gvn_sum_by_walk(solver->panel, solver->sums);
@@ -128,7 +127,7 @@ static void find_edge_slope(gvn_solver *solver, int slope, double *const *record
     const int64_t row_count = solver->rows->walk->node_count;
     solver->edge_slope = 1 + slope;
     gvn_compare_edges(solver);
-    gvn_multiply_direction(solver);
+    gvn_multiply_walks(solver, solver->direction);
     solver->edge_slope = 0;
     const gvn_floats *multipliers = *solver->solution, *product = *solver->product;
     for (int64_t chunk = 0; chunk < solver->panel->chunk_count; chunk++) {

@@ -1,6 +1,7 @@
 /*
  * Conjugate gradients, for all the walks of a panel in step; a vector of scalars has a lane for
- * each.
+ * each. They take the form of Chronopoulos and Gear, which multiplies the residual and not the
+ * direction. So where only K is wanted, neither the direction nor the solution need be stored.
  *
  * Where products are cheap, it solves (I - N^2) z = b, with x = (I + N) z. That takes half the
  * steps at two products each, and so halves the vector work and the sums, for about one more
@@ -10,165 +11,109 @@
 
 #define CHEAP_ARCS_A_NODE 6
 
-/* What is done with each element of a product. All but the last leave a curvature in `sums`. */
-typedef enum stage {
-    ONLY_PRODUCT,   /* product = N direction, in a step of one product. */
-    FIRST_PRODUCT,  /* The same, in a step of two. */
-    SECOND_PRODUCT, /* residual -= step (direction - N product); gives its two squared norms. */
-} stage;
-
-/* One chunk of a product's second half, which adds up runs and does its stage's vector work. */
-typedef struct finishing {
-    const gvn_chunk *partial, *similarities, *weights, *direction;
-    gvn_chunk *target;
-    const gvn_visit *visit;
-    const gvn_term *term;
-    gvn_chunk step, weighted, plain;
-} finishing;
-
-GVN_INLINE void finish_row(finishing *self, gvn_visit visit, const gvn_floats *sums, stage which) {
-    gvn_floats *target = *GVN_AT(self->target, visit.row);
-    GVN_UNROLL
-    for (int half = 0; half < 2; half++) {
-        gvn_floats value = (*GVN_AT(self->similarities, visit.kind))[half] * sums[half];
-        if (which == SECOND_PRODUCT)
-            value = target[half] +
-                    self->step[half] * (value - (*GVN_AT(self->direction, visit.row))[half]);
-        target[half] = value;
-        gvn_floats other =
-            which == ONLY_PRODUCT ? (*GVN_AT(self->direction, visit.row))[half] : value;
-        self->weighted[half] +=
-            (*GVN_AT(self->weights, visit.kind))[half] * value * (visit.degree * other);
-        self->plain[half] += value * value;
-    }
+GVN_INLINE void do_chunks(gvn_solver *solver, gvn_part_work *work, const gvn_chunk *source) {
+    gvn_do_parts(solver, work, source, solver->panel->chunk_count);
 }
 
-GVN_INLINE void finish_group(finishing *self, const gvn_visit *end, int group, stage which) {
-    for (; self->visit < end; self->visit++) {
-        const int32_t count = group > 0 ? group : self->visit->term_count;
-        gvn_chunk sums = {gvn_splat(-0.0F), gvn_splat(-0.0F)}; /* Adding to -0 is free. */
-        for (int32_t index = 0; index < count; index++) {
-            const gvn_term term = self->term[index];
-            sums[0] += term.probability * (*GVN_AT(self->partial, term.run))[0];
-            sums[1] += term.probability * (*GVN_AT(self->partial, term.run))[1];
-        }
-        self->term += count;
-        finish_row(self, *self->visit, sums, which);
-    }
-}
-
-GVN_INLINE void finish_chunk(const gvn_solver *solver, int32_t chunk, const gvn_chunk *partial,
-                             gvn_floats steps, stage which) {
-    const gvn_rows *rows = solver->rows;
-    const int64_t first = (int64_t)chunk * rows->walk->node_count;
-    const int64_t first_kind = (int64_t)chunk * rows->walk->node_kind_count;
-    finishing self = {partial,
-                      solver->similarities + first_kind,
-                      solver->weights + first_kind,
-                      solver->direction + first,
-                      (which != SECOND_PRODUCT ? solver->product : solver->residual) + first,
-                      rows->visits,
-                      rows->terms,
-                      .step = {gvn_spread_to_lanes(solver->panel, steps, 2 * chunk),
-                               gvn_spread_to_lanes(solver->panel, steps, 2 * chunk + 1)}};
-    for (const gvn_visit *end = rows->group_ends[0]; !rows->shared && self.visit < end;
-         self.visit++)
-        finish_row(&self, *self.visit, *GVN_AT(partial, self.visit->row), which);
-    GVN_UNROLL
-    for (int group = 0; group <= GVN_UNROLLED_TERMS; group++)
-        finish_group(&self, rows->group_ends[group], group, which);
-    GVN_UNROLL
-    for (int half = 0; half < 2; half++) {
-        gvn_floats *sum = &solver->sums[2 * chunk + half];
-        *sum = which != SECOND_PRODUCT ? *sum - self.weighted[half] : self.weighted[half];
-        if (which == SECOND_PRODUCT)
-            solver->squares[2 * chunk + half] = self.plain[half];
-    }
-}
-
-GVN_INLINE void multiply(gvn_solver *solver, gvn_floats steps, stage which) {
-    const gvn_chunk *source = which != SECOND_PRODUCT ? solver->direction : solver->product;
+GVN_INLINE void multiply(gvn_solver *solver, gvn_pass which, const gvn_chunk *source) {
     if (gvn_takes_blocks(solver))
         gvn_apply_blocks(solver, source);
     else if (solver->panel->transposed)
         gvn_apply_transposed(solver, source);
-    for (int32_t chunk = 0; chunk < solver->panel->chunk_count; chunk++) {
-        const gvn_chunk *partial = solver->partial;
-        if (solver->panel->transposed)
-            partial += chunk * gvn_partial_rows(solver->rows);
-        else
-            gvn_apply_lookups(solver, source, chunk);
-        finish_chunk(solver, chunk, partial, steps, which);
+    do_chunks(solver, gvn_passes[which], source);
+}
+
+void gvn_multiply_walks(gvn_solver *solver, const gvn_chunk *source) {
+    solver->leeways = gvn_splat(0);
+    multiply(solver, GVN_ONLY_PRODUCT, source);
+}
+
+/* The solution */
+
+static bool takes_two_products(const gvn_solver *solver) {
+    const gvn_walk *walk = solver->rows->walk;
+    return walk->arc_count <= CHEAP_ARCS_A_NODE * (int64_t)walk->node_count;
+}
+
+/* Beside a dear product, they would save next to nothing. K's bits do not depend on its details. */
+static bool takes_tallies(const gvn_solver *solver) {
+    return takes_two_products(solver) && !gvn_may_be_stiff(solver->kernel);
+}
+
+static bool stores_solution(const gvn_solver *solver) {
+    return gvn_keeps_solutions(solver->kernel) || !takes_tallies(solver);
+}
+
+typedef float half_floats __attribute__((vector_size(2 * GVN_LANES)));
+
+GVN_INLINE gvn_doubles widen(const gvn_floats *chunk, int quarter) {
+    return __builtin_convertvector(((const half_floats *)chunk)[quarter], gvn_doubles);
+}
+
+static gvn_doubles *totals_of(const gvn_solver *solver, int32_t chunk) {
+    return (gvn_doubles *)solver->totals + 4 * (int64_t)chunk;
+}
+
+static void clear_solution(gvn_solver *solver, const gvn_chunk *source, int32_t chunk) {
+    const size_t row_count = (size_t)solver->rows->walk->node_count;
+    memset(totals_of(solver, chunk), 0, GVN_CHUNK * sizeof(double));
+    solver->tallies[chunk] = (gvn_row_sums){0};
+    if (!stores_solution(solver))
+        return;
+    memset(solver->solution + (size_t)chunk * row_count, 0, row_count * sizeof(gvn_chunk));
+    memset(solver->direction + (size_t)chunk * row_count, 0, row_count * sizeof(gvn_chunk));
+}
+
+/* Adds up a chunk's rows with their starting weights, for each of its quarters. */
+static void add_rows(const gvn_solver *solver, const gvn_chunk *vector, int32_t chunk,
+                     gvn_doubles *totals) {
+    const gvn_walk *walk = solver->rows->walk;
+    const gvn_chunk *rows = vector + (int64_t)chunk * walk->node_count;
+    gvn_doubles sums[4] = {0};
+    for (int32_t row = 0; row < walk->node_count; row++) {
+        GVN_UNROLL
+        for (int part = 0; part < 4; part++)
+            sums[part] += (double)walk->starts[row] * widen(rows[row], part);
+    }
+    for (int part = 0; part < 4; part++)
+        totals[part] += sums[part];
+}
+
+/* Does to the tallies what GVN_BETWEEN_PRODUCTS does to the rows. */
+static void move_tallies(gvn_solver *solver, const gvn_chunk *source, int32_t chunk) {
+    gvn_row_sums *tally = &solver->tallies[chunk];
+    gvn_doubles leads[4] = {0}, *totals = totals_of(solver, chunk);
+    /* The first step makes most of K, so the rounding of its tallies would be most of K's noise. */
+    if (!gvn_any(solver->turns != 0)) {
+        add_rows(solver, solver->residual, chunk, leads);
+        add_rows(solver, solver->product, chunk, leads);
+    } else {
+        for (int part = 0; part < 4; part++)
+            leads[part] = widen(tally->residual, part) + widen(tally->product, part);
+    }
+    gvn_chunk turn, step;
+    gvn_spread_to_chunk(solver->panel, solver->turns, chunk, turn);
+    gvn_spread_to_chunk(solver->panel, solver->steps, chunk, step);
+    GVN_UNROLL
+    for (int part = 0; part < 4; part++) {
+        tally->direction[part] = leads[part] + widen(turn, part) * tally->direction[part];
+        totals[part] += widen(step, part) * tally->direction[part];
     }
 }
 
-void gvn_multiply_direction(gvn_solver *solver) {
-    multiply(solver, gvn_splat(0), ONLY_PRODUCT);
+/* Adds the residual to the solution, which is one more step for free, and sets the totals. */
+static void end_solution(gvn_solver *solver, const gvn_chunk *source, int32_t chunk) {
+    const int64_t row_count = solver->rows->walk->node_count;
+    const bool stored = stores_solution(solver);
+    gvn_floats *solution = solver->solution[chunk * row_count];
+    const gvn_floats *residual = solver->residual[chunk * row_count];
+    for (int64_t index = 0; stored && index < 2 * row_count; index++)
+        solution[index] += residual[index];
+    add_rows(solver, takes_tallies(solver) ? solver->residual : solver->solution, chunk,
+             totals_of(solver, chunk));
 }
 
-GVN_APART void multiply_first(gvn_solver *solver) {
-    multiply(solver, gvn_splat(0), FIRST_PRODUCT);
-}
-
-GVN_APART void update_residual(gvn_solver *solver, gvn_floats steps) {
-    multiply(solver, steps, SECOND_PRODUCT);
-}
-
-typedef enum update {
-    START,     /* solution = 0, and direction = residual. */
-    RESIDUAL,  /* residual -= step (direction - product). */
-    AFTER_ONE, /* solution += step direction, and direction = residual + turn direction. */
-    AFTER_TWO, /* The same, with solution += step product too. */
-} update;
-
-/* Returns the new residual or direction. */
-GVN_INLINE gvn_floats update_element(const gvn_solver *solver, int64_t row, int half,
-                                     gvn_floats step, gvn_floats turn, update which) {
-    gvn_floats *solution = &solver->solution[row][half], *direction = &solver->direction[row][half];
-    gvn_floats *residual = &solver->residual[row][half], *product = &solver->product[row][half];
-    if (which == RESIDUAL)
-        return *residual += step * (*product - *direction);
-    if (which == START) {
-        *solution = gvn_splat(0);
-        return *direction = *residual;
-    }
-    const gvn_floats old = *direction;
-    *solution += step * (which == AFTER_TWO ? old + *product : old);
-    return *direction = *residual + turn * old;
-}
-
-/* Leaves the weighted squared norm of what it made in `sums`, and a residual's plain one in
- * `squares`. */
-GVN_INLINE void update_vectors(const gvn_solver *given, gvn_floats steps, gvn_floats turns,
-                               update which) {
-    const gvn_solver solver = *given;
-    const gvn_walk walk = *solver.rows->walk;
-    for (int32_t chunk = 0; chunk < solver.panel->chunk_count; chunk++) {
-        const int64_t first = (int64_t)chunk * walk.node_count;
-        const gvn_chunk *weights = solver.weights + (int64_t)chunk * walk.node_kind_count;
-        gvn_chunk step, turn, weighted = {0}, plain = {0};
-        for (int half = 0; half < 2; half++) {
-            step[half] = gvn_spread_to_lanes(solver.panel, steps, 2 * chunk + half);
-            turn[half] = gvn_spread_to_lanes(solver.panel, turns, 2 * chunk + half);
-        }
-        for (int32_t row = 0; row < walk.node_count; row++) {
-            const int32_t kind = walk.node_kinds[row];
-            const float degree = walk.degrees[row];
-            GVN_UNROLL
-            for (int half = 0; half < 2; half++) {
-                gvn_floats value =
-                    update_element(&solver, first + row, half, step[half], turn[half], which);
-                weighted[half] += weights[kind][half] * value * (degree * value);
-                plain[half] += value * value;
-            }
-        }
-        for (int half = 0; half < 2; half++) {
-            solver.sums[2 * chunk + half] = weighted[half];
-            if (which == START || which == RESIDUAL)
-                solver.squares[2 * chunk + half] = plain[half];
-        }
-    }
-}
+/* The steps */
 
 static gvn_integers walks_with_visible_degrees(const gvn_solver *solver) {
     gvn_floats least = {0};
@@ -177,38 +122,58 @@ static gvn_integers walks_with_visible_degrees(const gvn_solver *solver) {
     return least * solver->rows->walk->least_degree >= GVN_LEAST_DEGREES;
 }
 
-GVN_INLINE gvn_integers iterate(gvn_solver *solver, gvn_floats *goals, bool twice) {
-    const gvn_panel *panel = solver->panel;
+/* What one step leaves for the next. */
+typedef struct course {
+    gvn_integers visible, active, conjugate;
+    gvn_floats norms, earlier_norms, curvatures;
+} course;
+
+/* Where conjugate gradients cannot be trusted, a walk takes a step of the plain iteration. */
+static void choose_steps(gvn_solver *solver, course *self) {
     const gvn_floats zero = {0};
-    const gvn_integers visible = walks_with_visible_degrees(solver);
-    update_vectors(solver, zero, zero, START);
-    gvn_floats norms = gvn_sum_by_walk(panel, solver->sums);
-    gvn_floats squares = gvn_sum_by_walk(panel, solver->squares);
-    *goals = gvn_select(
-        *goals < 0, -*goals * squares * solver->kernel->squared_goal / solver->hub_factors, *goals);
-    gvn_integers active = squares > *goals;
-    for (int count = 0; gvn_any(active) && count < solver->kernel->iteration_limit;
-         count += 1 + twice) {
-        (twice ? multiply_first : gvn_multiply_direction)(solver);
-        gvn_floats curvatures = gvn_sum_by_walk(panel, solver->sums);
-        gvn_integers conjugate = active & visible & (curvatures > 0) & (norms > 0);
-        gvn_floats steps =
-            gvn_select(conjugate, norms / curvatures, gvn_select(active, gvn_splat(1), zero));
-        if (twice)
-            update_residual(solver, steps);
-        else
-            update_vectors(solver, steps, zero, RESIDUAL);
-        gvn_floats next = gvn_sum_by_walk(panel, solver->sums);
-        active &= gvn_sum_by_walk(panel, solver->squares) > *goals;
-        update_vectors(solver, steps, gvn_select(conjugate & active, next / norms, zero),
-                       twice ? AFTER_TWO : AFTER_ONE);
-        norms = next;
+    const gvn_floats turns = gvn_select(self->conjugate, self->norms / self->earlier_norms, zero);
+    self->curvatures = gvn_sum_by_walk(solver->panel, solver->sums) -
+                       gvn_select(self->conjugate, turns * turns * self->curvatures, zero);
+    self->conjugate = self->active & self->visible & (self->curvatures > 0) & (self->norms > 0);
+    self->earlier_norms = self->norms;
+    solver->turns = gvn_select(self->conjugate, turns, zero);
+    solver->steps = gvn_select(self->conjugate, self->norms / self->curvatures,
+                               gvn_select(self->active, gvn_splat(1), zero));
+}
+
+static void take_step(gvn_solver *solver, course *self) {
+    const bool twice = takes_two_products(solver);
+    multiply(solver, twice ? GVN_FIRST_PRODUCT : GVN_ONLY_PRODUCT, solver->residual);
+    choose_steps(solver, self);
+    if (twice) {
+        if (takes_tallies(solver))
+            do_chunks(solver, move_tallies, solver->residual);
+        if (stores_solution(solver))
+            do_chunks(solver, gvn_passes[GVN_BETWEEN_PRODUCTS], solver->residual);
+        multiply(solver, GVN_SECOND_PRODUCT, solver->product);
+    } else {
+        do_chunks(solver, gvn_passes[GVN_AFTER_PRODUCT], solver->residual);
     }
-    return active;
+    self->norms = gvn_sum_by_walk(solver->panel, solver->sums);
 }
 
 gvn_integers gvn_iterate(gvn_solver *solver, gvn_floats *goals) {
-    const gvn_walk *walk = solver->rows->walk;
-    bool cheap = walk->arc_count <= CHEAP_ARCS_A_NODE * (int64_t)walk->node_count;
-    return cheap ? iterate(solver, goals, true) : iterate(solver, goals, false);
+    const gvn_graph_kernel *kernel = solver->kernel;
+    const gvn_panel *panel = solver->panel;
+    do_chunks(solver, clear_solution, solver->residual);
+    do_chunks(solver, gvn_passes[GVN_START], solver->residual);
+    gvn_floats squares = gvn_sum_by_walk(panel, solver->squares);
+    *goals = gvn_select(*goals < 0, -*goals * squares * kernel->squared_goal / solver->hub_factors,
+                        *goals);
+    course self = {walks_with_visible_degrees(solver), squares > *goals,
+                   .norms = gvn_sum_by_walk(panel, solver->sums)};
+    for (int count = 0; gvn_any(self.active) && count < kernel->iteration_limit;
+         count += 1 + takes_two_products(solver)) {
+        solver->leeways = gvn_select(self.active, gvn_root(*goals / squares), gvn_splat(INFINITY));
+        take_step(solver, &self);
+        squares = gvn_sum_by_walk(panel, solver->squares);
+        self.active &= squares > *goals;
+    }
+    do_chunks(solver, end_solution, solver->residual);
+    return self.active;
 }

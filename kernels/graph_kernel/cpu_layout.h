@@ -50,7 +50,7 @@ typedef struct gvn_term {
 /* A row, as a product comes to it. Its terms follow those of the visit before. */
 typedef struct gvn_visit {
     uint32_t row, kind;
-    float degree;
+    float degree, start;
     int32_t term_count;
 } gvn_visit;
 
@@ -58,20 +58,23 @@ typedef struct gvn_visit {
 #define GVN_UNROLLED_TERMS 5
 
 typedef struct gvn_row_edge {
-    int32_t ends[2];
     float weight, key;
-    float squared_reach; /* It never rises from one edge to the next. */
+    float squared_reach;
 } gvn_row_edge;
 
-typedef struct gvn_step {
-    uint32_t edge, target;
-} gvn_step;
+/*
+ * Loads limit a product, so one gives all that a step needs. Its low half is where its edge's
+ * coefficient lies, in the largest unit that an address can be scaled by. The other is its target.
+ */
+typedef uint32_t gvn_step;
+#define GVN_STEP_UNIT 8
 
 /* For the route by blocks: each edge once, by key, and in place of each arc a step along one. */
 typedef struct gvn_row_edges {
     gvn_row_edge *edges;
     gvn_pairing *pairings;
     gvn_step *steps;
+    uint16_t *places; /* [edge][row]: the row's first step along that edge or a later one. */
     float *inverse_degrees;
     int32_t count;
 } gvn_row_edges;
@@ -79,7 +82,7 @@ typedef struct gvn_row_edges {
 /*
  * For the transposed route: the runs in slabs, each by kind and padded to a multiple of GVN_LANES.
  * A slab's runs serve only its own rows, so it stays in the cache, and a thread can take it alone.
- * Shared runs, and those of a small graph, are one slab.
+ * Shared runs are not reordered, and each of their slabs fills its own part of the runs' results.
  */
 typedef struct gvn_slabs {
     gvn_row_run *runs;
@@ -135,7 +138,8 @@ typedef struct gvn_links {
     int32_t kind_count;
 } gvn_links;
 
-/* The most links of one block that share a node. */
+/* The most links of one block that share a node. Those of the second half, the less busy, have one
+ * fewer. */
 #define GVN_BLOCK_USES 3
 
 /* Links with close keys, one in each lane, of a panel of one chunk. */
@@ -145,13 +149,13 @@ typedef struct gvn_block {
     /* Lookups that bring each node its sums, from those for low ends and those for high ends. */
     gvn_integers sources[GVN_BLOCK_USES][2];
     gvn_chunk probabilities[GVN_BLOCK_USES];
-    float lowest, highest; /* Of its keys. */
-    float discount;        /* From the squared reach. It never falls from one block to the next. */
 } gvn_block;
 
 typedef struct gvn_blocks {
     gvn_block *blocks;
     gvn_integers *items;
+    /* A lane for each block: the range of its keys, and what it takes from the squared reach. */
+    gvn_floats *lowest, *highest, *discounts;
     int32_t count;
 } gvn_blocks;
 

@@ -6,6 +6,9 @@
 #define ALWAYS_STORABLE_RUNS 8192
 /* So many that the keys within each vector of them are still close. */
 #define ARCS_IN_A_SLAB 2048
+#define MOST_ROWS_FOR_BLOCKS 127
+/* Of shared runs, a slab is only what one thread takes at once. */
+#define SHARED_RUNS_IN_A_SLAB 64
 
 static uint32_t bytes_before(int32_t chunks) {
     return (uint32_t)chunks * sizeof(gvn_chunk);
@@ -68,7 +71,7 @@ static void list_visits(gvn_rows *rows, const int32_t *arc_runs) {
             if ((count > GVN_UNROLLED_TERMS ? 0 : count) != group)
                 continue;
             *visit++ = (gvn_visit){bytes_before(node), bytes_before(walk->node_kinds[node]),
-                                   walk->degrees[node], count};
+                                   walk->degrees[node], walk->starts[node], count};
             for (const gvn_arc *arc = walk->arcs + first; arc < walk->arcs + first + count; arc++)
                 *term++ = (gvn_term){bytes_before(arc_runs[arc->reverse]), arc->probability};
         }
@@ -80,10 +83,22 @@ static int32_t slab_of(const gvn_slabs *slabs, const gvn_row_run *run) {
     return (int32_t)(run->target / bytes_before(slabs->height));
 }
 
+static bool cut_shared_slabs(gvn_rows *rows) {
+    gvn_slabs *slabs = &rows->slabs;
+    const int32_t padded = (int32_t)gvn_round_up(rows->run_count, GVN_LANES);
+    slabs->runs = rows->runs;
+    slabs->count = (int32_t)gvn_divide_up(padded, SHARED_RUNS_IN_A_SLAB);
+    if (!GVN_NEW(&rows->arena, slabs->offsets, slabs->count + 1))
+        return false;
+    for (int32_t slab = 1; slab <= slabs->count; slab++)
+        slabs->offsets[slab] = GVN_MIN(slab * SHARED_RUNS_IN_A_SLAB, padded);
+    return true;
+}
+
 static bool cut_slabs(gvn_rows *rows, int32_t *next) {
     const gvn_walk *walk = rows->walk;
     gvn_slabs *slabs = &rows->slabs;
-    const int32_t wanted = rows->shared ? 1 : GVN_MAX(walk->arc_count / ARCS_IN_A_SLAB, 1);
+    const int32_t wanted = GVN_MAX(walk->arc_count / ARCS_IN_A_SLAB, 1);
     slabs->height = (int32_t)gvn_divide_up(walk->node_count, wanted);
     slabs->count = (int32_t)gvn_divide_up(walk->node_count, slabs->height);
     if (!GVN_NEW(&rows->arena, slabs->offsets, slabs->count + 1))
@@ -111,14 +126,13 @@ static bool cut_slabs(gvn_rows *rows, int32_t *next) {
     return true;
 }
 
-/* Its weights must fit a float, and the bytes of its edges' kernels 32 bits. */
+/* Its weights must fit a float, and its table of places stay small. Its steps then fit too. */
 static bool suits_blocks(const gvn_rows *rows) {
     const gvn_walk *walk = rows->walk;
     for (int32_t arc = 0; arc < walk->arc_count; arc++)
         if (walk->arcs[arc].probability == 0)
             return false;
-    return !rows->shared && walk->least_degree >= GVN_LEAST_DEGREES &&
-           (size_t)walk->arc_count < UINT32_MAX / sizeof(gvn_floats);
+    return walk->least_degree >= GVN_LEAST_DEGREES && walk->node_count <= MOST_ROWS_FOR_BLOCKS;
 }
 
 bool gvn_pack_rows(gvn_rows *rows, const gvn_walk *walk, const gvn_base_kernel *kernel) {
@@ -145,5 +159,7 @@ bool gvn_pack_rows(gvn_rows *rows, const gvn_walk *walk, const gvn_base_kernel *
         return false;
     fill_runs(rows, next, next + walk->edge_kind_count);
     list_visits(rows, next + walk->edge_kind_count);
+    if (rows->shared)
+        return cut_shared_slabs(rows);
     return cut_slabs(rows, next) && (!suits_blocks(rows) || gvn_pack_row_edges(rows, kernel));
 }

@@ -27,12 +27,14 @@ size_t gvn_lay_out_solver(gvn_solver *solver, const gvn_extents *extents, char *
     CARVE(&self, solver->solution, unknowns);
     CARVE(&self, solver->residual, unknowns);
     CARVE(&self, solver->direction, unknowns);
+    CARVE(&self, solver->change, unknowns);
     CARVE(&self, solver->product, unknowns);
     CARVE(&self, solver->settled, gvn_keeps_solutions(kernel) ? unknowns : 0);
     CARVE(&self, solver->similarities, chunks * extents->node_kinds);
     CARVE(&self, solver->weights, chunks * extents->node_kinds);
     CARVE(&self, solver->sums, extents->vectors);
     CARVE(&self, solver->squares, extents->vectors);
+    CARVE(&self, solver->tallies, chunks);
     CARVE(&self, solver->totals, 3 * extents->vectors * GVN_LANES);
     CARVE(&self, solver->partial, partial_chunks * GVN_MAX(extents->shared_runs, extents->rows));
     CARVE(&self, solver->gathered,
@@ -44,7 +46,7 @@ size_t gvn_lay_out_solver(gvn_solver *solver, const gvn_extents *extents, char *
     CARVE(&self, solver->edge_deriver.strips, kernel->edge.derived.instruction_count);
     CARVE(&self, solver->slope_sums, (size_t)kernel->node.slope_count * extents->vectors);
     CARVE(&self, solver->lane_items, kernel->edge.expression.item_words);
-    CARVE(&self, solver->windows, 2 * extents->rows);
+    CARVE(&self, solver->tails, extents->blocks);
     CARVE(&self, solver->pairings, GVN_BATCH + extents->batch);
     CARVE(&self, solver->spans, extents->coefficients);
     CARVE(&self, solver->coefficients, extents->coefficients);

@@ -3,8 +3,6 @@
 
 #include <math.h>
 
-typedef double doubles __attribute__((vector_size(8 * GVN_LANES), aligned(4 * GVN_LANES)));
-
 static size_t vector_bytes(const gvn_solver *solver) {
     return (size_t)solver->panel->chunk_count * (size_t)solver->rows->walk->node_count *
            sizeof(gvn_chunk);
@@ -52,6 +50,8 @@ void gvn_weigh_nodes(const gvn_solver *solver) {
 }
 
 void gvn_compare_edges(gvn_solver *solver) {
+    if (solver->panel->transposed && !solver->rows->shared)
+        memset(solver->partial, 0, vector_bytes(solver));
     if (gvn_takes_blocks(solver))
         gvn_start_blocks(solver);
     else if (solver->panel->transposed)
@@ -73,31 +73,13 @@ static void set_right_hand_side(const gvn_solver *solver) {
 void gvn_skip_empty_walks(gvn_solver *solver) {
     if (!solver->kernel->lmin)
         return;
-    memcpy(solver->direction, solver->residual, vector_bytes(solver));
-    gvn_multiply_direction(solver);
+    gvn_multiply_walks(solver, solver->residual);
     memcpy(solver->residual, solver->product, vector_bytes(solver));
 }
 
-/*
- * Adds the residual to the solution, which is one more step for free, and gives each walk's K. It
- * leaves each lane's largest value in `squares`.
- */
-static void total(gvn_solver *solver, double *results) {
+/* Gives each walk's K. */
+static void total(const gvn_solver *solver, double *results) {
     const gvn_panel *panel = solver->panel;
-    const gvn_walk walk = *solver->rows->walk;
-    for (int32_t vector = 0; vector < 2 * panel->chunk_count; vector++) {
-        gvn_chunk *solution = solver->solution + (int64_t)(vector / 2) * walk.node_count;
-        const gvn_chunk *residual = solver->residual + (int64_t)(vector / 2) * walk.node_count;
-        doubles sum = {0};
-        gvn_floats largest = {0};
-        for (int32_t row = 0; row < walk.node_count; row++) {
-            gvn_floats value = solution[row][vector % 2] += residual[row][vector % 2];
-            largest = gvn_max(largest, value);
-            sum += __builtin_convertvector(value * walk.starts[row], doubles);
-        }
-        solver->squares[vector] = largest;
-        memcpy(solver->totals + (int64_t)vector * GVN_LANES, &sum, sizeof sum);
-    }
     for (int owner = 0; owner < panel->walk_count; owner++) {
         double sum = 0;
         for (int32_t node = 0; node < panel->walks[owner]->node_count; node++)
@@ -107,10 +89,15 @@ static void total(gvn_solver *solver, double *results) {
 }
 
 static gvn_integers find_stiff_walks(const gvn_solver *solver) {
+    const int64_t row_count = solver->rows->walk->node_count;
     gvn_integers stiff = {0};
     for (int32_t vector = 0; vector < 2 * solver->panel->chunk_count; vector++) {
         gvn_floats factors = gvn_spread_to_lanes(solver->panel, solver->hub_factors, vector);
-        gvn_integers large = solver->squares[vector] * factors > GVN_STIFF_VALUE;
+        const gvn_chunk *solution = solver->solution + vector / 2 * row_count;
+        gvn_floats largest = {0};
+        for (int64_t row = 0; row < row_count; row++)
+            largest = gvn_max(largest, solution[row][vector % 2]);
+        gvn_integers large = largest * factors > GVN_STIFF_VALUE;
         for (int lane = 0; lane < GVN_LANES && gvn_any(large); lane++)
             stiff[solver->panel->owners[vector][lane]] |= large[lane];
     }
@@ -189,7 +176,10 @@ void gvn_solve_panel(gvn_solver *solver, double *const *records) {
     set_right_hand_side(solver);
     gvn_skip_empty_walks(solver);
     gvn_floats goals = gvn_splat(-1);
+    solver->tails_state = solver->kernel->lmin ? GVN_TAILS_UNKNOWN : GVN_TAILS_WANTED;
     gvn_integers failed = gvn_iterate(solver, &goals), stiff = {0};
+    if (solver->tails_state == GVN_TAILS_WANTED)
+        solver->tails_state = GVN_TAILS_UNKNOWN;
     double totals[GVN_LANES] = {0};
     total(solver, totals);
     if (gvn_may_be_stiff(solver->kernel)) {

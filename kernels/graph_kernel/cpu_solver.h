@@ -4,6 +4,8 @@
 
 #include "kernels/graph_kernel/cpu_layout.h"
 
+#include <math.h>
+
 #define gvn_lay_out_solver GVN_VARIANT_OF(gvn_lay_out_solver)
 #define gvn_compare GVN_VARIANT_OF(gvn_compare)
 #define gvn_solve_panel GVN_VARIANT_OF(gvn_solve_panel)
@@ -13,7 +15,9 @@
 #define gvn_compare_edges GVN_VARIANT_OF(gvn_compare_edges)
 #define gvn_skip_empty_walks GVN_VARIANT_OF(gvn_skip_empty_walks)
 #define gvn_find_slopes GVN_VARIANT_OF(gvn_find_slopes)
-#define gvn_multiply_direction GVN_VARIANT_OF(gvn_multiply_direction)
+#define gvn_multiply_walks GVN_VARIANT_OF(gvn_multiply_walks)
+#define gvn_share_parts GVN_VARIANT_OF(gvn_share_parts)
+#define gvn_passes GVN_VARIANT_OF(gvn_passes)
 #define gvn_iterate GVN_VARIANT_OF(gvn_iterate)
 #define gvn_start_lookups GVN_VARIANT_OF(gvn_start_lookups)
 #define gvn_apply_lookups GVN_VARIANT_OF(gvn_apply_lookups)
@@ -31,9 +35,23 @@ typedef struct gvn_extents {
     size_t rows, node_kinds, shared_runs; /* Of a row graph. */
     size_t vectors;                       /* Of a panel. */
     size_t transposed_vectors;
+    size_t blocks;
     size_t batch;        /* Pairings that one step of a batch can add. */
     size_t coefficients; /* Room for edge kernels: at least GVN_BATCH + batch vectors. */
 } gvn_extents;
+
+/* Whether it is known how much of a step each tail of the blocks can carry. */
+typedef enum gvn_tails_state {
+    GVN_TAILS_UNKNOWN,
+    GVN_TAILS_WANTED, /* The next product is of V, and finds that out. */
+    GVN_TAILS_KNOWN,
+} gvn_tails_state;
+
+/* For one chunk of the panel: sums over the rows, with their starting weights. */
+typedef struct gvn_row_sums {
+    gvn_chunk residual, product;
+    gvn_doubles direction[4];
+} gvn_row_sums;
 
 typedef struct gvn_solver {
     const gvn_graph_kernel *kernel;
@@ -42,11 +60,13 @@ typedef struct gvn_solver {
     const gvn_rows *rows;
     const gvn_panel *panel;
 
-    /* [chunk][row]. `product` is N times `direction`; refinement adds up in `settled`. */
-    gvn_chunk *solution, *residual, *direction, *product, *settled;
+    /* [chunk][row]. `change` is the system times `direction`; refinement adds up in `settled`. */
+    gvn_chunk *solution, *residual, *direction, *change, *product, *settled;
     /* [chunk][node kind]: V, and the lane's share of the weights of the inner product. */
     gvn_chunk *similarities, *weights;
     gvn_floats *sums, *squares; /* For each vector of the panel. */
+    gvn_row_sums *tallies;      /* For each chunk. */
+    gvn_floats steps, turns;    /* For each walk, in the current step. */
     gvn_floats hub_factors;     /* For each walk. */
     double *totals;             /* Three for each lane. */
 
@@ -59,9 +79,14 @@ typedef struct gvn_solver {
     size_t capacity;
     gvn_floats *coefficients;
     gvn_stretch *spans; /* The panel's kinds, or the row graph's edges, that they are for. */
-    int32_t *windows;
     gvn_pairing *pairings;
     gvn_integers *lane_items; /* One vector of edge items. */
+
+    /* Late in a solve, a product leaves out the blocks that carry under each walk's leeway. */
+    gvn_tails_state tails_state;
+    gvn_chunk *tails;   /* For each block: a bound on what it and the later ones carry. */
+    gvn_floats leeways; /* The goal's share of the residual. */
+    float safety;       /* A factor of the leeways. */
 
     /* For gradients. */
     const gvn_rows *adjoint_rows;
@@ -74,6 +99,13 @@ typedef struct gvn_solver {
     float failure;
     int failed_walk;
 } gvn_solver;
+
+/* Whether a product takes so long that handing out its parts costs little. */
+static inline bool gvn_is_worth_sharing(const gvn_walk *rows, const gvn_panel *panel) {
+    return ((int64_t)rows->node_count + rows->arc_count) *
+               ((int64_t)panel->chunk_count * GVN_CHUNK + panel->arc_count) >=
+           (int64_t)1 << 22;
+}
 
 /* Points the solver's arrays into `memory`, unless that is NULL, and returns their bytes. */
 size_t gvn_lay_out_solver(gvn_solver *solver, const gvn_extents *extents, char *memory);
@@ -109,23 +141,48 @@ int64_t gvn_compare(const gvn_solver *solver, const gvn_base_kernel *kernel, gvn
                     const gvn_pairing *pairings, int64_t count, const gvn_floats *factors,
                     gvn_floats *results);
 
-/* Sets `product` to N times `direction`. */
-void gvn_multiply_direction(gvn_solver *solver);
+/* Sets `product` to N times `source`. */
+void gvn_multiply_walks(gvn_solver *solver, const gvn_chunk *source);
+
+typedef void gvn_part_work(gvn_solver *solver, const gvn_chunk *source, int32_t part);
+
+/* Lets threads that have no pair left take parts, each with a solver that has their scratch. */
+void gvn_share_parts(gvn_solver *solver, gvn_part_work *work, const gvn_chunk *source,
+                     int32_t count);
+
+/* Does the parts of a step that need nothing from one another. */
+GVN_INLINE void gvn_do_parts(gvn_solver *solver, gvn_part_work *work, const gvn_chunk *source,
+                             int32_t count) {
+    if (count > 1 && gvn_is_worth_sharing(solver->rows->walk, solver->panel)) {
+        gvn_share_parts(solver, work, source, count);
+        return;
+    }
+    for (int32_t part = 0; part < count; part++)
+        work(solver, source, part);
+}
+
+typedef enum gvn_pass {
+    GVN_START,            /* Measures the residual. */
+    GVN_ONLY_PRODUCT,     /* product = N source, in a step of one product. */
+    GVN_AFTER_PRODUCT,    /* The rest of that step, which leaves the residual measured. */
+    GVN_FIRST_PRODUCT,    /* product = N source, in a step of two. */
+    GVN_BETWEEN_PRODUCTS, /* Moves the direction and the solution. */
+    GVN_SECOND_PRODUCT,   /* Moves and measures the residual, by N product. */
+} gvn_pass;
+
+/* Each does one chunk. Those of a product apply the lookups; other routes must have run before. */
+extern gvn_part_work *const gvn_passes[];
 
 /*
  * Solves (I - N) solution = residual, until each walk's squared residual is within its goal. A goal
  * of -g first becomes g times the one that the tolerance sets. Returns the walks that did not get
- * there.
+ * there. It leaves in `totals` each lane's sum of the solution, with the rows' starting weights.
+ * Only a kernel that keeps its solutions can count on `solution` itself.
  */
 gvn_integers gvn_iterate(gvn_solver *solver, gvn_floats *goals);
 
-/* The three routes for the panel's arcs. Each fills `partial` from a vector of unknowns. */
-
-/* A solve's position in its cached coefficients and spans. */
-typedef struct gvn_cursor {
-    gvn_floats *coefficients;
-    gvn_stretch *spans;
-} gvn_cursor;
+/* The three routes for the panel's arcs. Each fills `partial` from a vector of unknowns; where runs
+ * are not shared, the last two add to a clear one. */
 
 void gvn_start_lookups(gvn_solver *solver);
 /* Fills the start of `partial` with one chunk. */
@@ -157,14 +214,23 @@ GVN_INLINE gvn_floats gvn_spread_to_lanes(const gvn_panel *panel, gvn_floats sca
     return gvn_lookup(scalars, scalars, panel->owners[vector]);
 }
 
+GVN_INLINE void gvn_spread_to_chunk(const gvn_panel *panel, gvn_floats scalars, int32_t chunk,
+                                    gvn_floats *lanes) {
+    lanes[0] = gvn_spread_to_lanes(panel, scalars, 2 * chunk);
+    lanes[1] = gvn_spread_to_lanes(panel, scalars, 2 * chunk + 1);
+}
+
 static inline bool gvn_takes_blocks(const gvn_solver *solver) {
     return solver->panel->blocks.count > 0 && solver->rows->edges.count > 0;
 }
 
-/* The most that one block needs of `coefficients`. */
-static inline size_t gvn_block_coefficients(const gvn_rows *rows) {
-    return (size_t)(rows->edges.count +
-                    gvn_divide_up(2 * (int64_t)rows->walk->node_count, GVN_LANES));
+/* A kernel that is `gaussian`, without the evaluator's passes over memory. */
+GVN_INLINE gvn_floats gvn_gaussian(float rate, gvn_floats gaps) {
+    return gvn_exp2(gaps * gaps * (rate * (float)-M_LOG2E));
+}
+
+static inline bool gvn_takes_gaussian(const gvn_solver *solver) {
+    return solver->kernel->edge.gaussian && solver->edge_slope == 0;
 }
 
 /* The rows in each chunk of `partial`. */

@@ -4,9 +4,6 @@
  */
 #include "kernels/graph_kernel/cpu_solver.h"
 
-#include <omp.h>
-#include <pthread.h>
-
 /* The number of the panel's kinds whose key is below `bound`, or with `inclusive` not above. */
 static int32_t count_kinds(const gvn_solver *solver, float bound, bool inclusive) {
     const gvn_links *links = &solver->panel->links;
@@ -22,37 +19,76 @@ static int32_t count_kinds(const gvn_solver *solver, float bound, bool inclusive
     return low;
 }
 
-/* Writes the span of the panel's kinds that are within reach of a block, and their coefficients. */
-static void prepare(gvn_solver *solver, const gvn_row_run *runs, gvn_cursor *cursor) {
-    const gvn_base_kernel *kernel = &solver->kernel->edge;
+/* Where the spans and coefficients of a slab's next block are. */
+typedef struct cursor {
+    gvn_floats *coefficients;
+    gvn_stretch *span;
+} cursor;
+
+static cursor start_of_slab(const gvn_solver *solver, int32_t slab) {
+    const int64_t block = solver->cached ? solver->rows->slabs.offsets[slab] / GVN_LANES : 0;
+    return (cursor){solver->coefficients + block * solver->panel->links.kind_count,
+                    solver->spans + block};
+}
+
+static cursor after(cursor at) {
+    return (cursor){at.coefficients + at.span->count, at.span + 1};
+}
+
+static void evaluate(gvn_solver *solver, gvn_stretch span, gvn_floats *coefficients) {
     const gvn_links *links = &solver->panel->links;
+    for (int32_t index = 0; index < span.count; index++)
+        solver->pairings[index] = (gvn_pairing){span.first + index, 0};
+    const gvn_floats one = gvn_splat(1);
+    int64_t failed =
+        gvn_compare(solver, &solver->kernel->edge, (gvn_items){links->items, solver->lane_items},
+                    solver->pairings, span.count, &one, coefficients);
+    if (failed >= 0)
+        gvn_note_failure(solver, GVN_EDGE_KERNEL_OUT_OF_RANGE,
+                         links->links[links->kind_offsets[span.first + failed / GVN_LANES]].low);
+}
+
+static void evaluate_gaussian(const gvn_solver *solver, gvn_stretch span,
+                              gvn_floats *coefficients) {
+    const uint32_t *keys = solver->panel->links.items + span.first;
+    const gvn_floats own = (gvn_floats)*solver->lane_items;
+    const float rate = solver->kernel->edge.rate;
+    for (int32_t index = 0; index < span.count; index++)
+        coefficients[index] = gvn_gaussian(rate, gvn_word_to_float(keys[index]) - own);
+}
+
+/* Writes the span of the panel's kinds that are within reach of a block, and their coefficients. */
+static void prepare(gvn_solver *solver, const gvn_row_run *runs, cursor at) {
+    const gvn_base_kernel *kernel = &solver->kernel->edge;
     const uint32_t *items = solver->rows->walk->edge_items;
     const int words = kernel->expression.item_words;
     float lowest = gvn_item_key(kernel, items, runs[0].kind) - kernel->reach;
     float highest = gvn_item_key(kernel, items, runs[GVN_LANES - 1].kind) + kernel->reach;
-    int32_t first = count_kinds(solver, lowest, false);
-    int32_t count = count_kinds(solver, highest, true) - first;
+    const int32_t first = count_kinds(solver, lowest, false);
+    *at.span = (gvn_stretch){first, count_kinds(solver, highest, true) - first};
     for (int lane = 0; lane < GVN_LANES; lane++)
         gvn_place_item(solver->lane_items, lane, items + (int64_t)runs[lane].kind * words, words);
-    for (int32_t index = 0; index < count; index++)
-        solver->pairings[index] = (gvn_pairing){first + index, 0};
-    const gvn_floats one = gvn_splat(1);
-    int64_t failed = gvn_compare(solver, kernel, (gvn_items){links->items, solver->lane_items},
-                                 solver->pairings, count, &one, cursor->coefficients);
-    if (failed >= 0)
-        gvn_note_failure(solver, GVN_EDGE_KERNEL_OUT_OF_RANGE,
-                         links->links[links->kind_offsets[first + failed / GVN_LANES]].low);
-    *cursor->spans++ = (gvn_stretch){first, count};
-    cursor->coefficients += count;
+    if (gvn_takes_gaussian(solver))
+        evaluate_gaussian(solver, *at.span, at.coefficients);
+    else
+        evaluate(solver, *at.span, at.coefficients);
+}
+
+static void prepare_slab(gvn_solver *solver, const gvn_chunk *source, int32_t slab) {
+    const gvn_slabs *slabs = &solver->rows->slabs;
+    cursor at = start_of_slab(solver, slab);
+    for (int32_t run = slabs->offsets[slab]; run < slabs->offsets[slab + 1]; run += GVN_LANES) {
+        prepare(solver, slabs->runs + run, at);
+        at = after(at);
+    }
 }
 
 void gvn_start_transposed(gvn_solver *solver) {
     const gvn_slabs *slabs = &solver->rows->slabs;
     const size_t blocks = (size_t)slabs->offsets[slabs->count] / GVN_LANES;
     solver->cached = blocks * ((size_t)solver->panel->links.kind_count + 1) <= solver->capacity;
-    gvn_cursor cursor = {solver->coefficients, solver->spans};
-    for (size_t block = 0; solver->cached && block < blocks; block++)
-        prepare(solver, slabs->runs + block * GVN_LANES, &cursor);
+    if (solver->cached)
+        gvn_do_parts(solver, prepare_slab, NULL, slabs->count);
 }
 
 static void gather(const gvn_solver *solver, const gvn_chunk *source, const gvn_row_run *runs) {
@@ -111,67 +147,24 @@ GVN_INLINE void scatter(const gvn_solver *solver, int32_t first, bool shared) {
     }
 }
 
-/* Returns where the next slab's cached coefficients are. */
-static gvn_cursor apply_slab(gvn_solver *solver, const gvn_chunk *source, int32_t slab,
-                             gvn_cursor cursor) {
+static void apply_slab(gvn_solver *solver, const gvn_chunk *source, int32_t slab) {
     const gvn_rows *rows = solver->rows;
     const gvn_slabs *slabs = &rows->slabs;
-    const int64_t row_count = rows->walk->node_count, first = (int64_t)slab * slabs->height;
-    for (int32_t chunk = 0; !rows->shared && chunk < solver->panel->chunk_count; chunk++)
-        memset(solver->partial + chunk * row_count + first, 0,
-               (size_t)GVN_MIN(slabs->height, row_count - first) * sizeof(gvn_chunk));
+    cursor at = start_of_slab(solver, slab);
     for (int32_t run = slabs->offsets[slab]; run < slabs->offsets[slab + 1]; run += GVN_LANES) {
-        gvn_cursor written = cursor;
         if (!solver->cached)
-            prepare(solver, slabs->runs + run, &written);
+            prepare(solver, slabs->runs + run, at);
         gather(solver, source, slabs->runs + run);
-        apply_links(solver, *cursor.spans, cursor.coefficients);
+        apply_links(solver, *at.span, at.coefficients);
         if (rows->shared)
             scatter(solver, run, true);
         else
             scatter(solver, run, false);
         if (solver->cached)
-            cursor = (gvn_cursor){cursor.coefficients + cursor.spans->count, cursor.spans + 1};
-    }
-    return cursor;
-}
-
-/* A task runs on the owner's thread or on one that has no pair left, so that one's scratch is free.
- */
-static void help_with_slab(gvn_solver *owner, const gvn_chunk *source, int32_t slab) {
-    const gvn_solver *helper = &owner->team[omp_get_thread_num()];
-    gvn_solver self = {.kernel = owner->kernel,
-                       .edge_evaluator = helper->edge_evaluator,
-                       .edge_deriver = helper->edge_deriver,
-                       .edge_slope = owner->edge_slope,
-                       .rows = owner->rows,
-                       .panel = owner->panel,
-                       .partial = owner->partial,
-                       .gathered = helper->gathered,
-                       .scattered = helper->scattered,
-                       .pairings = helper->pairings,
-                       .lane_items = helper->lane_items};
-    apply_slab(&self, source, slab, (gvn_cursor){helper->coefficients, helper->spans});
-    if (self.failure != 0) {
-        static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-        pthread_mutex_lock(&lock);
-        if (owner->failure == 0) {
-            owner->failure = self.failure;
-            owner->failed_walk = self.failed_walk;
-        }
-        pthread_mutex_unlock(&lock);
+            at = after(at);
     }
 }
 
 void gvn_apply_transposed(gvn_solver *solver, const gvn_chunk *source) {
-    const int32_t count = solver->rows->slabs.count;
-    if (count > 1 && !solver->cached) {
-#pragma omp taskloop grainsize(1)
-        for (size_t slab = 0; slab < (size_t)count; slab++)
-            help_with_slab(solver, source, (int32_t)slab);
-        return;
-    }
-    gvn_cursor cursor = {solver->coefficients, solver->spans};
-    for (int32_t slab = 0; slab < count; slab++)
-        cursor = apply_slab(solver, source, slab, cursor);
+    gvn_do_parts(solver, apply_slab, source, solver->rows->slabs.count);
 }

@@ -60,9 +60,10 @@ typedef struct gvn_base_kernel {
     float *constants;
     bool bounded; /* It is certain to lie between 0 and 1, and needs no check. */
     /* It is negligible for items whose floats in the word `key` differ by more than `reach`. */
-    int key;     /* -1 if there is no such word. */
-    float reach; /* Infinite then. */
-    float rate;  /* It falls at least as fast as exp(-rate difference^2). */
+    int key;       /* -1 if there is no such word. */
+    float reach;   /* Infinite then. */
+    float rate;    /* It falls at least as fast as exp(-rate difference^2). */
+    bool gaussian; /* It is exactly that, and an item is only its key. */
     /* For gradients: the expression with its derivatives by those parameters that can be fitted. */
     gvn_expression derived;
     float *derived_constants;

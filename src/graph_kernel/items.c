@@ -109,6 +109,13 @@ static gvn_status place_input(gvn_expression *expression, gvn_input *input,
     return GVN_OK;
 }
 
+static bool is_gaussian(const gvn_base_kernel *kernel) {
+    const gvn_expression *expression = &kernel->expression;
+    const gvn_instruction *last = &expression->instructions[expression->outputs[0]];
+    return kernel->key == 0 && expression->item_words == 1 && last->code == GVN_DECAY &&
+           expression->instructions[last->a].code == GVN_DISTANCE;
+}
+
 gvn_status gvn_bind_base_kernel(const char *text, const gvn_item_set sets[2], double negligible,
                                 gvn_arena *arena, gvn_base_kernel *kernel, gvn_binding *binding,
                                 gvn_error *error) {
@@ -142,6 +149,7 @@ gvn_status gvn_bind_base_kernel(const char *text, const gvn_item_set sets[2], do
         }
     }
     expression->item_words = GVN_MAX(expression->item_words, 1);
+    kernel->gaussian = is_gaussian(kernel);
     return GVN_OK;
 }
 
