@@ -222,9 +222,11 @@ static gvn_status next_entry(gvn_molfile *self, gvn_span *entry, gvn_error *erro
         if (!more && self->joined.length == 0)
             return GVN_OK;
         gvn_text_add(&self->joined, entry->begin, gvn_span_length(*entry) - more);
+        if (self->joined.failed)
+            return GVN_OUT_OF_MEMORY(error);
     }
     *entry = gvn_span_of_text(&self->joined);
-    return self->joined.failed ? GVN_OUT_OF_MEMORY(error) : GVN_OK;
+    return GVN_OK;
 }
 
 static gvn_status read_v3000_atom(gvn_molfile *self, gvn_row row, gvn_error *error) {

@@ -28,14 +28,23 @@ typedef struct reader {
         doubts[GVN_MOST_TITLES]; /* Leading rows: titles if a header follows, and else faults. */
 } reader;
 
+static gvn_status try_smiles(reader *self, gvn_span text, bool *valid, gvn_error *error) {
+    const gvn_status status = gvn_smiles_parse(text, &self->sketch, NULL);
+    *valid = status == GVN_OK;
+    return status == GVN_ERROR_MEMORY ? GVN_OUT_OF_MEMORY(error) : GVN_OK;
+}
+
 /* A comment that has a SMILES in that column may be a molecule whose name starts with # or %. */
 static gvn_status check_comment(reader *self, gvn_error *error) {
     const gvn_sheet *sheet = &self->sheet;
     const gvn_span text = gvn_sheet_cell(sheet, self->smiles);
     if (self->smiles < 1 || text.begin == text.end ||
         (self->label.length > 0 &&
-         gvn_is_commented_out(sheet->cells[0], gvn_span_of_text(&self->label))) ||
-        gvn_smiles_parse(text, &self->sketch, NULL) == GVN_ERROR_INPUT)
+         gvn_is_commented_out(sheet->cells[0], gvn_span_of_text(&self->label))))
+        return GVN_OK;
+    bool valid;
+    GVN_TRY(try_smiles(self, text, &valid, error));
+    if (!valid)
         return GVN_OK;
     return GVN_FAIL_AT(error, sheet->source.path, sheet->line,
                        "'%.*s' may be a row or a comment: %s", GVN_EXCERPT(sheet->row),
@@ -81,16 +90,18 @@ static int named_column(const reader *self) {
     return column;
 }
 
-/* The longest cell that is a SMILES, or -1. Running out of memory shows again when it is read. */
-static int parsed_column(reader *self) {
+/* The longest cell that is a SMILES, or -1. */
+static gvn_status find_parsed_column(reader *self, int *best, gvn_error *error) {
     const gvn_sheet *sheet = &self->sheet;
-    int best = -1;
+    *best = -1;
     for (int column = 0; column < (self->is_list ? GVN_MIN(sheet->count, 1) : sheet->count);
-         column++)
-        if (gvn_span_length(sheet->cells[column]) > gvn_span_length(gvn_sheet_cell(sheet, best)) &&
-            gvn_smiles_parse(sheet->cells[column], &self->sketch, NULL) != GVN_ERROR_INPUT)
-            best = column;
-    return best;
+         column++) {
+        bool valid = false;
+        if (gvn_span_length(sheet->cells[column]) > gvn_span_length(gvn_sheet_cell(sheet, *best)))
+            GVN_TRY(try_smiles(self, sheet->cells[column], &valid, error));
+        *best = valid ? column : *best;
+    }
+    return GVN_OK;
 }
 
 static gvn_status take_header(reader *self, int column, gvn_error *error) {
@@ -128,7 +139,8 @@ static gvn_status read_heading(reader *self, gvn_error *error) {
     gvn_sheet *sheet = &self->sheet;
     char separator = ' ';
     while (sheet->row.begin && self->doubt_count < GVN_MOST_TITLES) {
-        int named = named_column(self), parsed = parsed_column(self);
+        int named = named_column(self), parsed;
+        GVN_TRY(find_parsed_column(self, &parsed, error));
         bool exact = named >= 0 && (self->options->smiles || gvn_sheet_find(sheet, "smiles") >= 0);
         bool below_title = exact || sheet->count > self->width || sheet->separator != separator;
         if (named >= 0 && (self->width ? parsed < 0 && below_title : parsed < 0 || exact)) {
