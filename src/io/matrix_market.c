@@ -42,7 +42,7 @@ gvn_status gvn_matrix_file_open(gvn_source *source, gvn_span banner, gvn_matrix_
     file->layout.separator = gvn_line_separator(line);
     const gvn_row row = gvn_row_of(line, file->layout.separator);
     int64_t *extents = file->layout.extents, *sizes[] = {&extents[0], &extents[1], &file->entries};
-    for (int size = 0; size < 3 - file->array; size++)
+    for (int size = 0; size < (file->array ? 2 : 3); size++)
         if (!gvn_field_integer(gvn_row_field(row, size), ' ', sizes[size]) ||
             *sizes[size] < (size < 2) || *sizes[size] > INT64_MAX / 2)
             return GVN_FAIL_HERE(error, source, "expected the numbers of rows, columns%s",

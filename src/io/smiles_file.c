@@ -285,7 +285,7 @@ static gvn_status read_rows(reader *self, gvn_graphs *graphs, gvn_error *error) 
     note_row_names(self);
     GVN_TRY(settle_doubts(self, graphs, error));
     while (self->sheet.row.begin) {
-        const char *id;
+        const char *id = NULL;
         gvn_status status = parse(self, &id, error);
         if (status == GVN_OK)
             status = gvn_sketch_append(&self->sketch, id, GVN_ADJACENCY_DEFAULT, graphs, error);
