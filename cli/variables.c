@@ -35,6 +35,7 @@ gvn_status open_table(invocation *call, const char *path, gvn_reader **reader) {
     gvn_reader_options options = GVN_READER_OPTIONS_INIT;
     if (header || no_header)
         options.first_row = header ? GVN_FIRST_ROW_NAMES : GVN_FIRST_ROW_DATA;
+    options.threads = call->threads;
     return gvn_reader_open(path, &options, reader, &call->error);
 }
 

@@ -155,7 +155,7 @@ def table(
             name: partial(lambda each: np.array(each(path, ",")).T, reader)
             for name, reader in tables.READERS.items()
         }
-    read = partial(track.settings.package().read_table, path)
+    read = partial(track.settings.package().read_table, path, threads=track.settings.threads)
     yield Race("Python", read, peers, lambda ours, theirs: close(ours.values, theirs))
 
 

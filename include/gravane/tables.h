@@ -13,10 +13,11 @@ typedef enum gvn_first_row {
 typedef struct gvn_reader_options {
     size_t size;
     gvn_first_row first_row; /**< Of a text table. */
+    int64_t threads;         /**< The most that may parse a text table; 0 for one for each core. */
 } gvn_reader_options;
 
 #define GVN_READER_OPTIONS_INIT                                                                    \
-    { sizeof(gvn_reader_options), GVN_FIRST_ROW_AUTO }
+    { sizeof(gvn_reader_options), GVN_FIRST_ROW_AUTO, 0 }
 
 /** Sets the defaults for languages without macros; `size` is that of the caller's struct. */
 GVN_API void gvn_reader_options_init(gvn_reader_options *options, size_t size);

@@ -198,6 +198,10 @@ gvn_status gvn_context_threads(gvn_context *context, int *threads, gvn_error *er
     return GVN_OK;
 }
 
+int gvn_host_threads(int wanted) {
+    return gvn_cpu_threads(wanted, gvn_cpu_cores());
+}
+
 /* The devices of a list write from their own threads. */
 static void log_in_turn(void *data, const char *message) {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;

@@ -64,6 +64,9 @@ gvn_status gvn_operation_progress(const gvn_operation *operation, double done, g
 /* How many threads host work gets that needs no device, such as reading a file. */
 gvn_status gvn_context_threads(gvn_context *context, int *threads, gvn_error *error);
 
+/* Likewise where there is no context, if `wanted` were asked for; 0 is the default. */
+int gvn_host_threads(int wanted);
+
 /* Keeps the context alive until one more gvn_context_close. */
 void gvn_context_retain(gvn_context *context);
 

@@ -168,25 +168,15 @@ static gvn_status read_line(parser *self, gvn_span line, gvn_error *error) {
 
 /* The end of a plain number (see gvn_name_of_number), or NULL. Up to 7 digits take no loop. */
 static inline const char *take_plain_number(const char *at, uint64_t *number) {
-    uint64_t word;
-    memcpy(&word, at, sizeof word);
-    word = (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? __builtin_bswap64(word) : word) ^
-           0x3030303030303030U;
-    uint64_t others = ((word + 0x7676767676767676U) | word) & 0x8080808080808080U;
-    if (!others) {
-        int64_t value = 0;
-        const char *end = gvn_integer_read(at, at + GVN_NAME_DIGITS, &value);
-        *number = (uint64_t)value;
-        return *at == '0' ? NULL : end;
-    }
-    int length = __builtin_ctzll(others) / 8;
+    const int length = gvn_digits_at(at, number);
     if (length == 0 || ((*at == '0') & (length > 1)))
         return NULL;
-    word <<= 64 - 8 * length;
-    word = (word * 10 + (word >> 8)) & 0x00FF00FF00FF00FFU;
-    word = (word * 100 + (word >> 16)) & 0x0000FFFF0000FFFFU;
-    *number = (word * 10000 + (word >> 32)) & 0xFFFFFFFFU;
-    return at + length;
+    if (length < 8)
+        return at + length;
+    int64_t value = 0;
+    const char *end = gvn_integer_read(at, at + GVN_NAME_DIGITS, &value);
+    *number = (uint64_t)value;
+    return end;
 }
 
 static inline bool parts_fields(char character, char separator) {
@@ -214,6 +204,43 @@ static inline const char *take_plain_ids(parser *self, const char *at) {
     return end;
 }
 
+/* Likewise for two names that have no character with a meaning, in a row that is not the header. */
+static const char *take_plain_names(parser *self, gvn_span text) {
+    static const char meaningful[] = " \t\r\n\"'#%,;{\xEF";
+    const gvn_edge_layout *layout = &self->layout;
+    const size_t header = gvn_span_length(layout->header);
+    const char *at = text.begin, *middle = at + strcspn(at, meaningful);
+    if (!self->names || middle == at || !parts_fields(*middle, layout->separator) ||
+        (header > 0 && header <= gvn_span_length(text) &&
+         !memcmp(at, layout->header.begin, header)))
+        return NULL;
+    const char *end = middle + 1 + strcspn(middle + 1, meaningful);
+    if (end == middle + 1 || !(end[*end == '\r'] == '\n' || parts_fields(*end, layout->separator)))
+        return NULL;
+    set_name(self, 0, gvn_name_of(self->names, (gvn_span){at, middle}, 0));
+    set_name(self, 1, gvn_name_of(self->names, (gvn_span){middle + 1, end}, 1));
+    return end;
+}
+
+/* If the ids end a row, or an ordinary weight after them does, gives the start of the next. */
+static inline const char *take_plain_rest(parser *self, const char *at, const char *end) {
+    const gvn_edge_layout *layout = &self->layout;
+    if (layout->braced_weights)
+        return NULL;
+    if (layout->fewest_fields == 3 && layout->columns[GVN_WEIGHT_COLUMN] == 2) {
+        double weight;
+        at = parts_fields(*at, layout->separator) ? gvn_number_read(at + 1, end, '.', &weight)
+                                                  : NULL;
+        if (!at || !(weight >= FLT_MIN && weight <= FLT_MAX))
+            return NULL;
+        self->weights[self->count] = (float)weight;
+    } else if (layout->fewest_fields != 2) {
+        return NULL;
+    }
+    at += *at == '\r';
+    return *at == '\n' ? at + 1 : NULL;
+}
+
 static gvn_status read_lines(parser *self, int64_t *line_number, gvn_error *error) {
     const gvn_edge_layout *layout = &self->layout;
     gvn_span text = {self->piece->text, self->piece->text + self->piece->length}, line;
@@ -222,9 +249,10 @@ static gvn_status read_lines(parser *self, int64_t *line_number, gvn_error *erro
     while (text.begin < text.end) {
         ++*line_number;
         const char *rest = plain ? take_plain_ids(self, text.begin) : NULL;
-        if (rest && layout->fewest_fields == 2 && !layout->braced_weights &&
-            rest[*rest == '\r'] == '\n') {
-            text.begin = rest + 1 + (*rest == '\r');
+        rest = plain && !rest ? take_plain_names(self, text) : rest;
+        const char *next = rest ? take_plain_rest(self, rest, text.end) : NULL;
+        if (next) {
+            text.begin = next;
             self->count++;
         } else {
             gvn_take_row(&text, &line, quotes ? layout->separator : ' ');

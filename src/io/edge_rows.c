@@ -115,6 +115,12 @@ static gvn_status accept_piece(const reader *self, const gvn_edge_piece *piece, 
     return GVN_OK;
 }
 
+static gvn_status accept_batch(const reader *self, const batch *now, gvn_error *error) {
+    for (int index = 0; index < now->count; index++)
+        GVN_TRY(accept_piece(self, &now->pieces[index], error));
+    return GVN_OK;
+}
+
 static gvn_status parse_batch(const reader *self, batch *now, batch *next, gvn_error *error) {
     int64_t room = self->list->count;
     for (int index = 0; index < now->count; index++) {
@@ -126,15 +132,19 @@ static gvn_status parse_batch(const reader *self, batch *now, batch *next, gvn_e
     next->status = GVN_OK;
     /* Batches start small, while most names are new. */
     int wanted = GVN_MIN(2 * now->count, self->most_pieces);
+    int parsed = 0;
+    gvn_status status = GVN_OK;
 #pragma omp parallel for num_threads(now->count > 1 ? self->threads : 1) schedule(dynamic)
     for (int task = -1; task < now->count; task++) {
         if (task >= 0)
             gvn_edge_piece_parse(&now->pieces[task], self->layout, self->names, self->list);
         else if (now->status == GVN_OK)
             next->status = fill_batch(self, next, wanted);
+        /* Inflating may well go on meanwhile. */
+        if (task >= 0 && __atomic_add_fetch(&parsed, 1, __ATOMIC_ACQ_REL) == now->count)
+            status = accept_batch(self, now, error);
     }
-    for (int index = 0; index < now->count; index++)
-        GVN_TRY(accept_piece(self, &now->pieces[index], error));
+    GVN_TRY(status);
     if (now->status != GVN_OK && error)
         *error = now->error;
     return now->status;

@@ -29,6 +29,7 @@ library_sources += files(
   'partial.c',
   'pdb.c',
   'personalization.c',
+  'plain_rows.c',
   'read_graph.c',
   'read_graphs.c',
   'read_safetensors.c',

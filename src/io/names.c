@@ -2,13 +2,9 @@
 
 #include "base/error.h"
 #include "base/memory.h"
-#include "base/mix.h"
-#include "base/number.h"
 #include "src/io/number_text.h"
 
 #include <string.h>
-
-#define HASHED (UINT64_C(1) << 63)
 
 enum {
     FIRST_SLOT_BITS = 8,
@@ -39,32 +35,6 @@ void gvn_names_close(gvn_names *names) {
     *names = (gvn_names){0};
 }
 
-static uint64_t hash_text(gvn_span text) {
-    uint64_t hash = gvn_span_length(text) << 56, word = 0;
-    if (gvn_span_length(text) < sizeof word) {
-        for (; text.begin < text.end; text.begin++)
-            word = word << 8 | (unsigned char)*text.begin;
-        return gvn_mix(hash ^ word);
-    }
-    for (; gvn_span_length(text) > sizeof word; text.begin += sizeof word) {
-        memcpy(&word, text.begin, sizeof word);
-        hash = gvn_mix(hash ^ word);
-    }
-    /* The last word may overlap the one before. */
-    memcpy(&word, text.end - sizeof word, sizeof word);
-    return gvn_mix(hash ^ word);
-}
-
-gvn_name gvn_name_of(const gvn_names *names, gvn_span text, int side) {
-    size_t length = gvn_span_length(text);
-    int64_t number;
-    if (length > 0 && length <= GVN_NAME_DIGITS && *text.begin <= '9' &&
-        (*text.begin > '0' || length == 1) &&
-        gvn_integer_read(text.begin, text.end, &number) == text.end)
-        return gvn_name_of_number(names, text, (uint64_t)number, side);
-    return (gvn_name){HASHED | hash_text(text) << 1 | (uint64_t)(side & names->two_sided), text};
-}
-
 static bool has_text(const gvn_names *names, int32_t vertex, const gvn_name *name) {
     const int64_t *offsets = names->ids.offsets + vertex;
     int64_t start = offsets[0] + (int64_t)gvn_span_length(names->prefixes[name->key & 1]);
@@ -80,7 +50,7 @@ static size_t next_slot(const gvn_names *names, size_t slot) {
 void gvn_names_prefetch_texts(const gvn_names *names, const gvn_name *wanted, int64_t count) {
     for (const gvn_name *name = wanted; name < wanted + count; name++) {
         int32_t ordinal =
-            name->key < HASHED ? 0 : names->slots[gvn_names_home(names, name->key)].ordinal;
+            name->key < GVN_HASHED ? 0 : names->slots[gvn_names_home(names, name->key)].ordinal;
         if (ordinal)
             __builtin_prefetch(names->ids.text + names->ids.offsets[ordinal - 1]);
     }
@@ -90,7 +60,7 @@ int32_t gvn_names_find_hashed(const gvn_names *names, const gvn_name *name) {
     for (size_t at = gvn_names_home(names, name->key);; at = next_slot(names, at)) {
         gvn_name_slot slot = names->slots[at];
         if (!slot.ordinal || (slot.key == name->key &&
-                              (slot.key < HASHED || has_text(names, slot.ordinal - 1, name))))
+                              (slot.key < GVN_HASHED || has_text(names, slot.ordinal - 1, name))))
             return slot.ordinal - 1;
     }
 }
@@ -133,6 +103,8 @@ static bool make_room(gvn_names *names) {
         gvn_free(slots);
         return false;
     }
+    /* A fresh page that is read first would fault twice. */
+    memset(slots, 0, (old_count << crowded) * sizeof *slots);
     names->slots = slots;
     names->slot_bits += crowded;
     names->hashed = 0;

@@ -3,10 +3,13 @@
 #define GRAVANE_SRC_IO_NAMES_H
 
 #include "base/graph.h"
+#include "base/mix.h"
+#include "base/number.h"
 #include "src/io/tokens.h"
 
 /* A plain number of up to so many digits is its own key. Other text is hashed. */
 #define GVN_NAME_DIGITS 18
+#define GVN_HASHED (UINT64_C(1) << 63)
 
 typedef struct gvn_name {
     uint64_t key;
@@ -37,12 +40,37 @@ typedef struct gvn_names {
 gvn_status gvn_names_open(gvn_names *names, const gvn_span prefixes[2], gvn_error *error);
 void gvn_names_close(gvn_names *names);
 
-gvn_name gvn_name_of(const gvn_names *names, gvn_span text, int side);
-
-/* The same, for text that is known to be a plain number: digits, with no 0 before them. */
+/* For text that is known to be a plain number: digits, with no 0 before them. */
 static inline gvn_name gvn_name_of_number(const gvn_names *names, gvn_span text, uint64_t number,
                                           int side) {
     return (gvn_name){names->two_sided ? 2 * number + (uint64_t)side : number, text};
+}
+
+static inline uint64_t gvn_hash_text(gvn_span text) {
+    uint64_t hash = gvn_span_length(text) << 56, word = 0;
+    if (gvn_span_length(text) < sizeof word) {
+        for (; text.begin < text.end; text.begin++)
+            word = word << 8 | (unsigned char)*text.begin;
+        return gvn_mix(hash ^ word);
+    }
+    for (; gvn_span_length(text) > sizeof word; text.begin += sizeof word) {
+        memcpy(&word, text.begin, sizeof word);
+        hash = gvn_mix(hash ^ word);
+    }
+    /* The last word may overlap the one before. */
+    memcpy(&word, text.end - sizeof word, sizeof word);
+    return gvn_mix(hash ^ word);
+}
+
+static inline gvn_name gvn_name_of(const gvn_names *names, gvn_span text, int side) {
+    size_t length = gvn_span_length(text);
+    int64_t number;
+    if (length > 0 && length <= GVN_NAME_DIGITS && *text.begin <= '9' &&
+        (*text.begin > '0' || length == 1) &&
+        gvn_integer_read(text.begin, text.end, &number) == text.end)
+        return gvn_name_of_number(names, text, (uint64_t)number, side);
+    return (gvn_name){GVN_HASHED | gvn_hash_text(text) << 1 | (uint64_t)(side & names->two_sided),
+                      text};
 }
 
 static inline size_t gvn_names_home(const gvn_names *names, uint64_t key) {

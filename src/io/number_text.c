@@ -101,12 +101,15 @@ char *gvn_number_write(char *target, double value, int digits) {
 }
 
 char *gvn_integer_write(char *target, int64_t value) {
-    char digits[20], *end = digits + sizeof digits, *first = end;
     uint64_t rest = value < 0 ? -(uint64_t)value : (uint64_t)value;
-    do
-        *--first = (char)('0' + rest % 10);
-    while (rest /= 10);
-    return copy(copy(target, "-", value < 0), first, (int)(end - first));
+    *target = '-';
+    target += value < 0;
+    char *end = target + 1;
+    for (uint64_t power = 10; power <= rest; power *= 10)
+        end++;
+    for (char *at = end; at > target; rest /= 10)
+        *--at = (char)('0' + rest % 10);
+    return end;
 }
 
 char *gvn_decimals_write(char *target, double value, int decimals) {

@@ -2,6 +2,7 @@
 
 #include "base/options.h"
 
+#include <limits.h>
 #include <string.h>
 
 void gvn_reader_options_init(gvn_reader_options *options, size_t size) {
@@ -26,6 +27,7 @@ gvn_status gvn_reader_open_as(const char *path, gvn_first_row first_row, bool ha
     gvn_reader *fresh = gvn_allocate(1, sizeof *fresh);
     if (!fresh)
         return GVN_OUT_OF_MEMORY(error);
+    fresh->threads = 1;
     gvn_status status = open_file(fresh, path, first_row, has_tags, error);
     if (status == GVN_OK)
         *reader = fresh;
@@ -43,7 +45,11 @@ gvn_status gvn_reader_open(const char *path, const gvn_reader_options *options, 
                         "the path or the place for the reader is missing");
     gvn_reader_options chosen = GVN_READER_OPTIONS_INIT;
     GVN_TRY(gvn_options_read(&chosen, options, error));
-    return gvn_reader_open_as(path, chosen.first_row, false, reader, error);
+    if (chosen.threads < 0)
+        return GVN_FAIL(error, GVN_ERROR_ARGUMENT, "threads must not be negative");
+    GVN_TRY(gvn_reader_open_as(path, chosen.first_row, false, reader, error));
+    (*reader)->threads = (int)GVN_MIN(chosen.threads, INT_MAX);
+    return GVN_OK;
 }
 
 const gvn_reader_info *gvn_reader_describe(const gvn_reader *reader) {

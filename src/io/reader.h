@@ -3,6 +3,7 @@
 #define GRAVANE_SRC_IO_READER_H
 
 #include "base/memory.h"
+#include "src/io/plain_rows.h"
 #include "src/io/sheet.h"
 
 #include <gravane/tables.h>
@@ -17,12 +18,6 @@ typedef struct gvn_npy_file {
     int64_t strides[GVN_MAX_RANK];
     int64_t position; /* Along the first axis. */
 } gvn_npy_file;
-
-typedef struct gvn_table_column {
-    const char *name;
-    bool numeric;
-    bool row_numbers; /* An index that pandas has written. */
-} gvn_table_column;
 
 typedef struct gvn_text_table {
     gvn_sheet sheet;
@@ -44,6 +39,7 @@ struct gvn_reader {
     const char *path;
     gvn_reader_info info;
     bool is_text;
+    int threads; /* As in the options. */
     gvn_npy_file npy;
     gvn_text_table table;
     double *values; /* A piece that was parsed or converted. */

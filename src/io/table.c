@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "base/number.h"
-#include "src/io/source.h"
+#include "src/io/plain_rows.h"
 
 #include <math.h>
 
@@ -55,11 +55,18 @@ static gvn_status read_row(const gvn_source *source, gvn_row row, gvn_table *tab
                              "expected %" PRId64 " numbers as on line %" PRId64
                              ", and found %" PRId64,
                              table->columns, table->lines[0], column);
-    if (!gvn_reserve(&table->lines, &table->line_capacity, (size_t)table->rows + 1,
-                     sizeof(int64_t)))
-        return GVN_OUT_OF_MEMORY(error);
     table->columns = column;
-    table->lines[table->rows++] = source->line;
+    table->rows++;
+    return GVN_OK;
+}
+
+/* The rows from `first` on came from the latest lines. */
+static gvn_status note_lines(const gvn_source *source, int64_t first, gvn_table *table,
+                             gvn_error *error) {
+    if (!gvn_reserve(&table->lines, &table->line_capacity, (size_t)table->rows, sizeof(int64_t)))
+        return GVN_OUT_OF_MEMORY(error);
+    for (int64_t row = first; row < table->rows; row++)
+        table->lines[row] = source->line - (table->rows - 1 - row);
     return GVN_OK;
 }
 
@@ -70,9 +77,15 @@ static gvn_status read_rows(gvn_source *source, gvn_table *table, gvn_error *err
         GVN_TRY(gvn_source_data_line(source, &line, error));
     while (line.begin && is_heading(line) && ++headings < 8);
     char separator = gvn_line_separator(gvn_line_without_remark(line));
+    gvn_plain_rows plain = {.separator = separator, .limit = 0x1p53};
     while (line.begin) {
         gvn_row row = gvn_row_of(gvn_line_without_remark(line), separator);
+        const int64_t first = table->rows;
         GVN_TRY(read_row(source, row, table, error));
+        plain.width = plain.numbers = table->columns;
+        GVN_TRY(gvn_plain_rows_take(&plain, source, INT64_MAX, &table->values,
+                                    &table->value_capacity, &table->rows, error));
+        GVN_TRY(note_lines(source, first, table, error));
         GVN_TRY(gvn_source_data_line(source, &line, error));
     }
     if (table->rows == 0 && headings > 1)

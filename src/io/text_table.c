@@ -1,9 +1,11 @@
 /* Reads the rows of a text table whose layout is known. */
 #include "src/io/reader.h"
 
+#include "src/context/context.h"
 #include "src/io/conventions.h"
 #include "src/io/tags.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -104,8 +106,12 @@ gvn_status gvn_text_table_row(gvn_reader *reader, gvn_table_line *line, double *
 
 gvn_status gvn_text_table_next(gvn_reader *reader, int64_t count, gvn_array *piece,
                                gvn_error *error) {
+    gvn_text_table *table = &reader->table;
     int64_t rows = 0, variables = reader->info.shape[1];
-    for (; rows < count; rows++) {
+    gvn_plain_rows plain = {table->separator, table->width,
+                            variables,        table->columns,
+                            INFINITY,         .threads = gvn_host_threads(reader->threads)};
+    while (rows < count) {
         gvn_table_line line;
         if (!gvn_reserve(&reader->values, &reader->capacity, (size_t)((rows + 1) * variables),
                          sizeof(double)))
@@ -113,6 +119,10 @@ gvn_status gvn_text_table_next(gvn_reader *reader, int64_t count, gvn_array *pie
         GVN_TRY(gvn_text_table_row(reader, &line, reader->values + rows * variables, error));
         if (!line.text.begin)
             break;
+        rows++;
+        if (table->next == table->ahead_count && table->total_line == 0)
+            GVN_TRY(gvn_plain_rows_take(&plain, &table->sheet.source, count, &reader->values,
+                                        &reader->capacity, &rows, error));
     }
     *piece = gvn_matrix(reader->values, GVN_FLOAT64, rows, variables);
     return GVN_OK;

@@ -10,7 +10,7 @@
  */
 static const char *summarize(const char *path, gvn_first_row first_row) {
     static char text[2048];
-    gvn_reader_options options = {sizeof options, first_row};
+    gvn_reader_options options = {sizeof options, first_row, 3};
     gvn_reader *reader;
     gvn_error error;
     gvn_status status = gvn_reader_open(path, &options, &reader, &error);
@@ -154,6 +154,34 @@ static void npy_arrays(void **state) {
     assert_string_equal(summarize("t.npy", GVN_FIRST_ROW_AUTO), "t.npy is not a NumPy array file");
 }
 
+/* Threads share runs of plain rows, which must end at any other row and keep count of the lines. */
+static void odd_rows_among_many_plain_ones(void **state) {
+    enum {
+        COUNT = 20000,
+        ODD = 3001
+    };
+    FILE *file = fopen("long.csv", "w");
+    fputs("day,a,b\n", file);
+    for (int row = 0; row < COUNT; row++)
+        fprintf(file, row % ODD ? "2024-05-01,%d, -%d.5\r\n" : "# note\n\"1,2\",\"%d\",-%d.5\n",
+                row, row);
+    fputs("2024-05-02,1,1e999\n", file);
+    fclose(file);
+    gvn_reader *reader;
+    gvn_array piece;
+    gvn_error error;
+    const gvn_reader_options options = {sizeof options, .threads = 3};
+    ASSERT_OK(gvn_reader_open("long.csv", &options, &reader, &error));
+    ASSERT_OK(gvn_reader_next(reader, COUNT - 9, &piece, &error));
+    assert_int_equal(piece.shape[0], COUNT - 9);
+    for (int64_t row = 0; row < piece.shape[0]; row++)
+        assert_true(gvn_array_at(&piece, 2 * row) == (double)row &&
+                    gvn_array_at(&piece, 2 * row + 1) == -0.5 - (double)row);
+    ASSERT_FAILS(gvn_reader_next(reader, COUNT, &piece, &error), GVN_ERROR_INPUT,
+                 "line 20009: '1e999' in column 3");
+    gvn_reader_close(reader);
+}
+
 static void join_name(void *joined, const char *name) {
     size_t length = strlen(joined);
     snprintf((char *)joined + length, 64 - length, "%s|", name);
@@ -173,6 +201,7 @@ static void lists_of_names(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {SCRATCH_TEST(text_tables), SCRATCH_TEST(npy_arrays),
+                                       SCRATCH_TEST(odd_rows_among_many_plain_ones),
                                        SCRATCH_TEST(lists_of_names)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

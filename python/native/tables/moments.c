@@ -67,7 +67,8 @@ FUNCTION(detector_restore, BYTES(state), NEW(gvn_detector))
 /* Tables in files */
 
 CHOICE(gvn_first_row, "auto|names|data")
-RECORD(gvn_reader_options, GVN_READER_OPTIONS_INIT, FIELD_AS(gvn_first_row, first_row))
+RECORD(gvn_reader_options, GVN_READER_OPTIONS_INIT, FIELD_AS(gvn_first_row, first_row),
+       FIELD(threads))
 HANDLE_TYPE(gvn_reader, gvn_reader_close, PY_EXCLUSIVE)
 
 static void list_columns(const gvn_reader *reader, gvn_name_callback *read, void *read_data,

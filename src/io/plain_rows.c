@@ -1,0 +1,116 @@
+#include "src/io/plain_rows.h"
+
+#include "base/memory.h"
+#include "base/number.h"
+
+#include <math.h>
+
+enum {
+    MOST_ROWS = 2048,
+    MOST_THREADS = 8,       /* More would only wait for the one that reads. */
+    SMALLEST_SHARED = 2048, /* In numbers. */
+};
+
+static const char *skip_spaces(const char *at, char separator) {
+    while (*at == ' ' || (*at == '\t' && separator == ' '))
+        at++;
+    return at;
+}
+
+/* A cell that starts with a digit, as a date or an index does, is no comment and no total. */
+static const char *skip_cell(const char *at, char separator) {
+    if (*at < '0' || *at > '9')
+        return NULL;
+    for (; *at != separator && *at != '\n'; at++)
+        if (*at == '"' || *at == '\t' || *at == '\r')
+            return NULL;
+    return at;
+}
+
+/* Whole numbers of a few digits are the commonest, and need no call. */
+static inline const char *read_number(const char *at, const char *end, double *value) {
+    uint64_t whole;
+    const int length = end - at > 8 ? gvn_digits_at(at, &whole) : 0;
+    if (length == 0 || at[length] > ',')
+        return gvn_number_read(at, end, '.', value);
+    *value = (double)(int64_t)whole;
+    return at + length;
+}
+
+/* Gives the start of the next row, or NULL if this one is not plain. `end` follows a newline. */
+static const char *read_row(const gvn_plain_rows *self, const char *at, const char *end,
+                            double *values) {
+    const char separator = self->separator;
+    for (int64_t column = 0; column < self->width; column++) {
+        if (column > 0 && *at != separator && (*at != '\t' || separator != ' '))
+            return NULL;
+        at = skip_spaces(at + (column > 0), separator);
+        if (self->columns && !self->columns[column].numeric)
+            at = skip_cell(at, separator);
+        else if ((at = read_number(at, end, values)) && !(fabs(*values++) < self->limit))
+            return NULL;
+        if (!at)
+            return NULL;
+    }
+    at = skip_spaces(at, separator);
+    at += *at == '\r';
+    return *at == '\n' ? at + 1 : NULL;
+}
+
+/* Notes where each line starts, and then where the last one ends. */
+static int64_t find_lines(gvn_span text, int64_t most, const char **starts) {
+    int64_t count = 0;
+    starts[0] = text.begin;
+    for (gvn_span line; count < most && gvn_take_line(&text, &line);)
+        starts[++count] = text.begin;
+    return count;
+}
+
+/* These two move `text` on past at most so many plain rows, and give their number. */
+static int64_t read_in_turn(const gvn_plain_rows *self, gvn_span *text, int64_t most,
+                            double *values) {
+    int64_t count = 0;
+    for (const char *next;
+         count < most && text->begin < text->end &&
+         (next = read_row(self, text->begin, text->end, values + count * self->numbers));
+         count++)
+        text->begin = next;
+    return count;
+}
+
+static int64_t read_side_by_side(const gvn_plain_rows *self, gvn_span *text, int64_t most,
+                                 double *values) {
+    const char *starts[MOST_ROWS + 1];
+    const int64_t count = find_lines(*text, most, starts);
+    int64_t first = count;
+#pragma omp parallel for num_threads(GVN_MIN(self->threads, MOST_THREADS)) reduction(min : first)
+    for (int64_t row = 0; row < count; row++)
+        if (row < first && !read_row(self, starts[row], text->end, values + row * self->numbers))
+            first = row;
+    text->begin = starts[first];
+    return first;
+}
+
+gvn_status gvn_plain_rows_take(gvn_plain_rows *self, gvn_source *source, int64_t most,
+                               double **values, size_t *capacity, int64_t *count,
+                               gvn_error *error) {
+    gvn_span *text = &source->chunk;
+    while (*count < most && text->begin < text->end && text->end[-1] == '\n') {
+        /* A cell takes two bytes or more. */
+        const int64_t room = 1 + (text->end - text->begin) / (2 * self->width);
+        const int64_t wanted =
+            GVN_MIN(GVN_MIN(1 + self->streak, MOST_ROWS), GVN_MIN(most - *count, room));
+        if (!gvn_reserve(values, capacity, (size_t)((*count + wanted) * self->numbers),
+                         sizeof(double)))
+            return GVN_OUT_OF_MEMORY(error);
+        const bool shared = self->threads > 1 && wanted * self->numbers >= SMALLEST_SHARED;
+        const int64_t plain = (shared ? read_side_by_side : read_in_turn)(
+            self, text, wanted, *values + *count * self->numbers);
+        source->line += plain;
+        *count += plain;
+        self->streak = plain < wanted && text->begin < text->end ? 0 : self->streak + plain;
+        if (self->streak == 0)
+            break;
+    }
+    return GVN_OK;
+}
