@@ -75,7 +75,7 @@ def write_for_gcovr(files: Files, path: Path) -> None:
         {"file": name, "functions": [], "lines": [entry(*item) for item in sorted(lines.items())]}
         for name, lines in files.items()
     ]
-    path.write_text(json.dumps({"gcovr/format_version": "0.14", "files": entries}))
+    path.write_text(json.dumps({"gcovr/format_version": "0.15", "files": entries}))
 
 
 def print_row(title: str, files: Iterable[dict[int, Line]]) -> dict[str, float]:
