@@ -1,8 +1,10 @@
 /* gravane gnn predict */
 #include "cli/gnn_input.h"
+#include "cli/terminal.h"
 #include "cli/text_files.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 
 static bool all;
@@ -60,31 +62,61 @@ static bool are_one_number(const char *one, const char *other) {
            ends[1] > other && !*ends[1];
 }
 
-/* pandas writes the class 1 as 1.0 in a column with gaps, and as 1 in one without. */
-static bool names_class(const gvn_gnn *model, const char *label, int64_t wanted) {
-    if (strcmp(label, gvn_gnn_class(model, wanted)) == 0)
-        return true;
-    bool alike = are_one_number(label, gvn_gnn_class(model, wanted));
-    for (int64_t other = 0; alike && other < gvn_gnn_class_count(model); other++)
-        alike = strcmp(label, gvn_gnn_class(model, other)) != 0;
+/* The model's class for a label, or -1. pandas writes 1 as 1.0 in a column with gaps. */
+static int64_t class_of(const gvn_gnn *model, const char *label) {
+    int64_t alike = -1;
+    for (int64_t index = 0; index < gvn_gnn_class_count(model); index++) {
+        if (strcmp(label, gvn_gnn_class(model, index)) == 0)
+            return index;
+        if (alike < 0 && are_one_number(label, gvn_gnn_class(model, index)))
+            alike = index;
+    }
     return alike;
 }
 
-/* Where labels are given: on all that have one, or on the test items of a split. */
-static void report_accuracy(invocation *call, const prediction *self) {
+typedef struct tally {
+    int64_t count, right, unknown;
+    const char *first_unknown;
+} tally;
+
+/* Over all items that have a label, or the test items of a split. */
+static tally check_labels(const prediction *self) {
     const int32_t *labels = self->data->labels.data, *split = self->data->split.data;
-    int64_t count = 0, right = 0;
-    for (int64_t item = 0; labels && item < self->probabilities.shape[0]; item++)
-        if (labels[item] >= 0 && (!split || split[item] == GVN_SPLIT_TEST)) {
-            count++;
-            right +=
-                names_class(self->model, self->data->classes[labels[item]], likeliest(self, item));
-        }
-    if (count == 0)
+    tally found = {0};
+    for (int64_t item = 0; labels && item < self->probabilities.shape[0]; item++) {
+        if (labels[item] < 0 || (split && split[item] != GVN_SPLIT_TEST))
+            continue;
+        const char *label = self->data->classes[labels[item]];
+        found.count++;
+        const int64_t best = likeliest(self, item);
+        const int64_t wanted =
+            strcmp(label, gvn_gnn_class(self->model, best)) ? class_of(self->model, label) : best;
+        found.right += wanted == best;
+        if (wanted < 0 && found.unknown++ == 0)
+            found.first_unknown = label;
+    }
+    return found;
+}
+
+static void report_accuracy(invocation *call, const prediction *self) {
+    const tally found = check_labels(self);
+    const bool split = self->data->split.data, measured = found.unknown < found.count;
+    if (found.unknown > 0) {
+        cJSON_AddNumberToObject(call->results, "unknown_labels", (double)found.unknown);
+        progress_clear();
+        fprintf(stderr,
+                "gravane: %" PRId64 " of %" PRId64 " labels, such as '%s', are not among the "
+                "model's classes, such as '%s'; %s\n",
+                found.unknown, found.count, found.first_unknown, gvn_gnn_class(self->model, 0),
+                measured ? "they count as wrong" : "there is no accuracy to give");
+    }
+    if (found.count == 0)
         return;
-    const double accuracy = (double)right / (double)count;
+    const double accuracy = measured ? (double)found.right / (double)found.count : NAN;
     cJSON_AddNumberToObject(call->results, split ? "test_accuracy" : "accuracy", accuracy);
-    say(call, "%-8s accuracy %.4f, on %" PRId64 "\n", split ? "test" : "labelled", accuracy, count);
+    if (measured)
+        say(call, "%-8s accuracy %.4f, on %" PRId64 "\n", split ? "test" : "labelled", accuracy,
+            found.count);
 }
 
 static gvn_status predict(invocation *call, prediction *self) {

@@ -1,6 +1,7 @@
 #!/usr/bin/env python3
 """gravane gnn, and the files that it reads. $GRAVANE_CLASSIFY is the C example."""
 
+import json
 import os
 import random
 import subprocess
@@ -129,6 +130,17 @@ class Nodes(Case):
         self.assertEqual(
             self.json("gnn", "predict", "M", *files, "-o", "P.csv")["test_accuracy"], 1
         )
+
+    def test_labels_that_are_no_class(self):
+        self.call(*self.train("--epochs=50"))
+        for names, accuracy, unknown in (("xyz", None, 30), ([*CLASSES[:2], "z"], 2 / 3, 10)):
+            files = {"labels": write("l", [names[n % 3] for n in NODES])}
+            files |= {"edges": PLAIN["edges"], "features": PLAIN["features"]}
+            done = self.call("gnn", "predict", "M", *flags(files), "-o", "P.csv", "--json")
+            self.assertIn(f"{unknown} of 30 labels", done.stderr)
+            found = json.loads(done.stdout)
+            self.assertEqual(found["unknown_labels"], unknown)
+            self.assertAlmostEqual(found["accuracy"], accuracy)
 
     def test_bad_files(self):
         rows = [cells(n, *ROWS[n]) for n in NODES]
