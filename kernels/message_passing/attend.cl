@@ -90,22 +90,9 @@ FUNCTION void attend_piece(const whole_step *job, int pass) {
                                               : ROW(shifts, GVN_SHIFTS, piece.row)[own.head];
     attended sums;
     quad v = sums.u = sums.totals = quad_of(0.0F);
-    batch next = batch_at(job, piece, piece.begin & -BATCH);
-    for (int first = piece.begin & -BATCH; first < piece.end; first += BATCH) {
-        batch numbers = next;
-        neighbour found[BATCH];
-        UNROLL
-        for (int i = 0; i < BATCH; i++)
-            if (in_piece(piece, first + i))
-                found[i] =
-                    load_neighbour(job, pass, place_in(piece, &numbers, first, i), own, shift);
-        next = batch_at(job, piece, first + BATCH);
-        UNROLL
-        for (int i = 0; i < BATCH; i++)
-            if (in_piece(piece, first + i))
-                take_neighbour(job, pass, found[i], row_score,
-                               is_kept(job, numbers.edges[i], own.head), &sums, &v);
-    }
+    EACH_POSITION(
+        piece, neighbour, load_neighbour(job, pass, here, own, shift),
+        take_neighbour(job, pass, found, row_score, is_kept(job, here.edge, own.head), &sums, &v))
     if (pass != GVN_ATTENTION_FORWARD) {
         quad b = load_quad(ROW(b, GVN_B, piece.row), own);
         UNROLL

@@ -95,21 +95,8 @@ FUNCTION void fold_piece(const whole_step *job, fold_kind kind, bool wide) {
         of_row =
             load_quad(by_row == GVN_A ? ROW(a, GVN_A, piece.row) : ROW(b, GVN_B, piece.row), own);
     folded result = start_fold(job, kind);
-    batch next = batch_at(job, piece, piece.begin & -BATCH);
-    for (int first = piece.begin & -BATCH; first < piece.end; first += BATCH) {
-        batch numbers = next;
-        operands found[BATCH];
-        UNROLL
-        for (int i = 0; i < BATCH; i++)
-            if (in_piece(piece, first + i))
-                found[i] =
-                    load_operands(job, kind, place_in(piece, &numbers, first, i), own, of_row);
-        next = batch_at(job, piece, first + BATCH);
-        UNROLL
-        for (int i = 0; i < BATCH; i++)
-            if (in_piece(piece, first + i))
-                take_operands(kind, found[i], numbers.edges[i], first + i == piece.begin, &result);
-    }
+    EACH_POSITION(piece, operands, load_operands(job, kind, here, own, of_row),
+                  take_operands(kind, found, here.edge, (int)here.position == piece.begin, &result))
     if (piece.slot < 0) {
         finish_fold(job, kind, piece.row, own, result);
         return;

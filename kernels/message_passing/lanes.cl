@@ -200,6 +200,31 @@ FUNCTION place place_in(task own, const batch *numbers, int first, int i) {
     return here;
 }
 
+/*
+ * Has `load` give a value of `type` for each place `here` of a piece, and then `take` use it as
+ * `found`, in order. A batch's loads, and the next one's numbers, are in flight together.
+ */
+#define EACH_POSITION(piece, type, load, take)                                                     \
+    batch next = batch_at(job, piece, (piece).begin & -BATCH);                                     \
+    for (int first = (piece).begin & -BATCH; first < (piece).end; first += BATCH) {                \
+        batch numbers = next;                                                                      \
+        type loaded[BATCH];                                                                        \
+        UNROLL                                                                                     \
+        for (int i = 0; i < BATCH; i++)                                                            \
+            if (in_piece(piece, first + i)) {                                                      \
+                place here = place_in(piece, &numbers, first, i);                                  \
+                loaded[i] = load;                                                                  \
+            }                                                                                      \
+        next = batch_at(job, piece, first + BATCH);                                                \
+        UNROLL                                                                                     \
+        for (int i = 0; i < BATCH; i++)                                                            \
+            if (in_piece(piece, first + i)) {                                                      \
+                place here = place_in(piece, &numbers, first, i);                                  \
+                type found = loaded[i];                                                            \
+                take;                                                                              \
+            }                                                                                      \
+    }
+
 /* Each of a lane's two partial quads, for a slot. */
 FUNCTION GLOBAL float *partial_of(const whole_step *job, int slot, int quad_number, int which) {
     return job->partials +
