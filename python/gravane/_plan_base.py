@@ -7,7 +7,8 @@ from typing import Any, NamedTuple, Self, Unpack
 import numpy as np
 
 from gravane import _native
-from gravane._arrays import Array, as_array, empty, empty_aligned, like_input, shape_of, to_host
+from gravane._arrays import Array, as_array, empty, like_input, shape_of, to_host
+from gravane._plan_memory import empty_reused
 from gravane._settings import Settings, device_name
 
 _LARGE = 1 << 20  # Elements. NumPy asks for huge pages from 4 MiB.
@@ -27,7 +28,7 @@ def empty_rows(shape: Sequence[int], dtype: str, like: Array) -> Array:
         type(like) is np.ndarray or getattr(like, "is_cpu", False)
     ):
         return empty(shape, dtype, like)
-    return like_input(empty_aligned(shape, dtype), like)
+    return like_input(empty_reused(shape, dtype), like)
 
 
 class SortedEdges:

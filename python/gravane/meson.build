@@ -46,6 +46,7 @@ foreach name : [
   '_native.pyi',
   '_plan.py',
   '_plan_base.py',
+  '_plan_memory.py',
   '_settings.py',
   '_sources.py',
   '_tables.py',

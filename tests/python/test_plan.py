@@ -169,3 +169,15 @@ def test_bad_input_is_named(plan, edges):
     ):
         with pytest.raises(error, match=words):
             call()
+
+
+def test_large_results_reuse_only_memory_that_nothing_sees():
+    plan, x = gravane.Plan([[0], [1]], 1 << 15), np.ones((1 << 15, 33), np.float32)
+    first = plan.aggregate(x)
+    address, view = first.ctypes.data, first[1:]
+    del first
+    second = plan.aggregate(2 * x)
+    assert (view[0, 0], second[1, 0]) == (1, 2)
+    del view
+    third = plan.aggregate(3 * x)
+    assert (third.ctypes.data, third.sum(), second[1, 0]) == (address, 99, 2)
