@@ -5,6 +5,8 @@
 
 #include <omp.h>
 
+#define MOST_STAGED (1 << 16)
+
 void gvn_cpu_prepare(const gvn_step *step, sweep *job) {
     const gvn_side *side = step->side;
     *job = (sweep){.settings = step->settings,
@@ -23,30 +25,30 @@ void gvn_cpu_prepare(const gvn_step *step, sweep *job) {
     }
 }
 
-/* The widest tile from a column on. Returns the logarithm of its vectors. */
+/* The widest tile from a column on. Returns the logarithm of the vectors that it has room for. */
 static int cut_tile(const sweep *job, int64_t column, tile *columns) {
-    int head_width = job->settings.head_width, power = TILE_SIZES - 1;
+    const int head_width = job->settings.head_width, within = (int)(column % head_width);
+    int power = TILE_SIZES - 1;
     while (power > 0 && !job->run_piece[power])
         power--;
-    int64_t left = job->width - column;
     columns->column = column;
     columns->head = (int)(column / head_width);
     for (;; power--) {
-        columns->vectors = 1 << power;
-        int64_t count = GVN_MIN(left, columns->vectors * GVN_LANES);
-        const int spare = columns->vectors * GVN_LANES - (int)count;
-        const bool overlaps = job->overlapping && power > 0 && 2 * spare < spare + count;
-        columns->overlap = overlaps ? spare : 0;
-        columns->last = GVN_LANES - spare + columns->overlap;
-        columns->heads = (int)((column + count - 1) / head_width) - columns->head + 1;
-        if (power == 0 ||
-            ((job->overlapping ? overlaps : columns->last > 0) && columns->heads <= GVN_LANES))
+        const int count = columns->count = (int)GVN_MIN(job->width - column, GVN_LANES << power);
+        columns->vectors = (int)gvn_divide_up(count, GVN_LANES);
+        const int fewest = job->overlapping ? (1 << power) / 2 + 1 : 1 << power;
+        if (power > 0 && columns->vectors < fewest)
+            continue;
+        columns->last = count - (columns->vectors - 1) * GVN_LANES;
+        columns->heads = (within + count - 1) / head_width + 1;
+        if (columns->heads <= GVN_LANES)
             break;
     }
-    int within = (int)(column % head_width);
     for (int vector = 0; vector < columns->vectors; vector++) {
-        const int early = 2 * vector < columns->vectors ? 0 : columns->overlap;
-        gvn_integers place = gvn_lane_numbers() + (within + vector * GVN_LANES - early);
+        const int offset = job->overlapping
+                               ? overlapping_offset(vector, columns->vectors, columns->count)
+                               : vector * GVN_LANES;
+        const gvn_integers place = gvn_lane_numbers() + (within + offset);
         columns->head_of_lane[vector] = (gvn_integers){0};
         for (int head = 1; head < columns->heads; head++)
             columns->head_of_lane[vector] -= place >= head * head_width;
@@ -54,17 +56,52 @@ static int cut_tile(const sweep *job, int64_t column, tile *columns) {
     return power;
 }
 
-static void run_piece(const sweep *job, const gvn_piece *piece) {
+static void run_tiles(const sweep *job, const gvn_piece *piece) {
     tile columns;
-    for (int64_t column = 0; column < job->width; column += columns.vectors * GVN_LANES)
+    for (int64_t column = 0; column < job->width; column += columns.count)
         job->run_piece[cut_tile(job, column, &columns)](job, &columns, piece);
-    if (job->passing)
-        gvn_finish_passing();
+}
+
+/* The products of a piece's weights and scales. A loop of their own has many loads in flight. */
+static const float *list_factors(const sweep *job, const gvn_piece *piece, float *restrict room) {
+    const operand weights = job->arrays[GVN_WEIGHTS], scales = job->arrays[GVN_SCALES];
+    const int64_t begin = piece->begin, count = piece->end - begin;
+    if (!scales.base && !weights.index && weights.stride == 1)
+        return weights.base + begin;
+    const operand first = weights.base ? weights : scales;
+    if (!first.index) {
+        for (int64_t i = 0; i < count; i++)
+            room[i] = *row_of(first, begin + i);
+    } else {
+        _Pragma("GCC unroll 4") for (int64_t i = 0; i < count; i++) room[i] =
+            *row_of(first, first.index[begin + i]);
+    }
+    for (int64_t i = 0; i < count && weights.base && scales.base; i++)
+        room[i] *= *row_of(scales, scales.index[begin + i]);
+    return room;
+}
+
+/* A thread's copy of the job, and its memory. */
+typedef struct worker {
+    sweep job;
+    int64_t positions;
+    float *factors, *staged; /* NULL if they are not wanted. */
+} worker;
+
+static void run_piece(worker *self, const gvn_piece *piece) {
+    sweep *job = &self->job;
+    job->factors = self->factors ? list_factors(job, piece, self->factors) : NULL;
+    job->ahead = GVN_MIN(piece->end - piece->begin, self->positions - piece->end);
+    const int64_t floats = (end_row(piece) - piece->row) * job->width;
+    job->staged = piece->slot < 0 && floats <= MOST_STAGED ? self->staged : NULL;
+    run_tiles(job, piece);
+    if (job->staged)
+        pass_floats(row_of(job->arrays[GVN_OUT], piece->row), job->staged, floats);
 }
 
 static void finish_split(const sweep *job, const gvn_split *split) {
     tile columns;
-    for (int64_t column = 0; column < job->width; column += columns.vectors * GVN_LANES) {
+    for (int64_t column = 0; column < job->width; column += columns.count) {
         cut_tile(job, column, &columns);
         job->finish_split(job, &columns, split);
     }
@@ -72,34 +109,66 @@ static void finish_split(const sweep *job, const gvn_split *split) {
         gvn_finish_passing();
 }
 
-/* A large result in whole lines would only push the neighbours' rows out of the cache. */
-static bool should_pass(const gvn_device *device, const sweep *job, int64_t rows) {
-    operand out = job->arrays[GVN_OUT];
-    return out.base && (uintptr_t)out.base % GVN_ALIGNMENT == 0 && out.stride % LINE_FLOATS == 0 &&
-           job->width % LINE_FLOATS == 0 && job->arrays[GVN_ADDEND].base != out.base &&
-           (size_t)(rows * out.stride) * sizeof(float) > device->capabilities.cache_bytes[2] / 4;
-}
-
 static int64_t pieces_together(const gvn_side *side) {
     return GVN_MIN(1 + side->piece_count / (8 * omp_get_num_threads()), 32);
 }
 
-gvn_status gvn_cpu_sweep(gvn_device *device, const gvn_side *side, sweep *job, gvn_error *error) {
-    gvn_memory *partials = NULL;
-    if (side->slot_count > 0) {
-        size_t bytes = (size_t)(side->slot_count * job->slot_floats) * sizeof(float);
-        GVN_TRY(gvn_device_allocate(device, GVN_MEMORY_DEVICE, bytes, &partials, error));
-        job->partials = partials->host;
-    }
-    job->passing = should_pass(device, job, side->rows);
+static void choose_routes(const gvn_device *device, const gvn_step *step, sweep *job) {
+    const gvn_side *side = step->side;
+    const operand out = job->arrays[GVN_OUT];
+    job->passing =
+        out.base && is_large(device, out, side->rows) && job->arrays[GVN_ADDEND].base != out.base &&
+        ((uintptr_t)out.base / sizeof(float) | out.stride | job->width) % LINE_FLOATS == 0;
+    job->far = is_far(device, step);
+    if (side->in_order && step->views[GVN_WEIGHTS].by == GVN_BY_EDGE)
+        job->arrays[GVN_WEIGHTS].index = NULL;
+}
+
+static gvn_status run_pieces(const gvn_device *device, const gvn_step *step, const sweep *job,
+                             gvn_error *error) {
+    const gvn_side *side = step->side;
     const gvn_piece *pieces = gvn_host_pointer(side->pieces);
-    const gvn_split *splits = gvn_host_pointer(side->splits);
-#pragma omp parallel num_threads(threads_for(device, side->positions + side->rows, job->width))
+    const operand *arrays = job->arrays, out = arrays[GVN_OUT];
+    const bool folds = step->kind == GVN_FOLD;
+    const bool weighs = folds && (arrays[GVN_WEIGHTS].base ? job->settings.heads == 1
+                                                           : arrays[GVN_SCALES].base != NULL);
+    /* Rows that are not whole lines can pass the caches only together. */
+    const bool stages = folds && !job->passing && out.stride == job->width &&
+                        arrays[GVN_ADDEND].base != out.base && is_large(device, out, side->rows);
+    const int64_t factors =
+        weighs ? gvn_piece_length((int32_t)side->positions, 2 * GVN_CPU_PIECE) : 0;
+    const int64_t each = factors + (stages ? MOST_STAGED : 0);
+    const int threads = threads_for(device, side->positions + side->rows, job->width);
+    float *memory = NULL;
+    if (!gvn_reserve(&memory, &(size_t){0}, (size_t)(threads * each), sizeof(float)))
+        return GVN_OUT_OF_MEMORY(error);
+#pragma omp parallel num_threads(threads)
+    {
+        worker self;
+        self.job = *job;
+        self.positions = side->positions;
+        self.factors = weighs ? memory + omp_get_thread_num() * each : NULL;
+        self.staged = stages ? memory + omp_get_thread_num() * each + factors : NULL;
 #pragma omp for schedule(dynamic, pieces_together(side)) nowait
-    for (int64_t piece = 0; piece < side->piece_count; piece++)
-        run_piece(job, &pieces[piece]);
-    if (!partials)
-        return GVN_OK;
+        for (int64_t piece = 0; piece < side->piece_count; piece++)
+            run_piece(&self, &pieces[piece]);
+        gvn_finish_passing();
+    }
+    gvn_free(memory);
+    return GVN_OK;
+}
+
+gvn_status gvn_cpu_sweep(gvn_device *device, const gvn_step *step, sweep *job, gvn_error *error) {
+    const gvn_side *side = step->side;
+    choose_routes(device, step, job);
+    if (side->slot_count == 0)
+        return run_pieces(device, step, job, error);
+    gvn_memory *partials;
+    const size_t bytes = (size_t)(side->slot_count * job->slot_floats) * sizeof(float);
+    GVN_TRY(gvn_device_allocate(device, GVN_MEMORY_DEVICE, bytes, &partials, error));
+    job->partials = partials->host;
+    GVN_TRY(run_pieces(device, step, job, error));
+    const gvn_split *splits = gvn_host_pointer(side->splits);
 #pragma omp parallel for num_threads(threads_for(device, side->slot_count, job->width))
     for (int64_t split = 0; split < side->split_count; split++)
         finish_split(job, &splits[split]);

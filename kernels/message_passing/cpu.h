@@ -7,6 +7,7 @@
 #include "kernels/message_passing/ops.h"
 
 #include <math.h>
+#include <string.h>
 
 /* Exactly 0 where the result would be subnormal, so that a logit of minus infinity masks an edge.
  */
@@ -52,6 +53,11 @@ GVN_INLINE float *at_position(operand array, int64_t position) {
     return row_of(array, array.index ? array.index[position] : position);
 }
 
+GVN_INLINE operand from_column(operand array, int64_t column) {
+    array.base = array.base ? array.base + column : NULL;
+    return array;
+}
+
 #define LINE_FLOATS (GVN_ALIGNMENT / (int)sizeof(float))
 
 /*
@@ -70,7 +76,14 @@ GVN_INLINE void prefetch_row(const float *base, int64_t offset, int count) {
         __builtin_prefetch((const char *)first + line * sizeof(float)); /* NOLINT: not followed. */
 }
 
-/* Likewise for a line that is read once, and should not take a place in the last cache. */
+/* Asks for the cache lines of a row, which may straddle one more than it fills. */
+GVN_INLINE void prefetch_whole_row(operand array, int64_t row, int64_t width) {
+    prefetch_row(array.base, row * array.stride, (int)width);
+    if (width > 1)
+        prefetch_row(array.base, row * array.stride + width - 1, 1);
+}
+
+/* Asks for a line that is read once, and should not take a place in the last cache. */
 GVN_INLINE void prefetch_once(const void *base, int64_t words) {
     __builtin_prefetch((const char *)((uintptr_t)base + 4 * (uintptr_t)words), 0, 0); /* NOLINT */
 }
@@ -86,18 +99,19 @@ GVN_INLINE bool straddles(operand array, int64_t count) {
 #define MOST_VECTORS (1 << (TILE_SIZES - 1))
 
 /*
- * Columns that stay in registers along a row. Where they do not fill the vectors, either the last
- * is partial, or the second half of the vectors starts `overlap` columns early.
+ * Columns that stay in registers along a row. Where they do not fill the vectors, the last is
+ * partial; or in a fold of several vectors, the first vector has the last columns, and overlaps.
  */
 typedef struct tile {
     int64_t column;
-    int vectors, last, overlap;
+    int count, vectors, last;
     int head, heads; /* Those that the tile touches, which fit in one vector. */
     gvn_integers head_of_lane[MOST_VECTORS];
 } tile;
 
-GVN_INLINE int columns_in(const tile *columns) {
-    return (columns->vectors - 1) * GVN_LANES + columns->last - columns->overlap;
+/* Where a vector of a fold's tile starts. */
+GVN_INLINE int overlapping_offset(int vector, int vectors, int count) {
+    return vector > 0 ? (vector - 1) * GVN_LANES : vectors > 1 ? count - GVN_LANES : 0;
 }
 
 GVN_INLINE int lanes_of(int vector, int vectors, int last) {
@@ -119,7 +133,12 @@ struct sweep {
     const int32_t *starts, *edges;
     int64_t width;
     bool passing;     /* Whether OUT is written past the caches. */
+    bool far;         /* Whether the operands' rows are too many for a core's own caches. */
     bool overlapping; /* Whether tiles of several vectors are to have no partial one. */
+    /* These are set for each piece. */
+    const float *factors; /* If a fold has one weight or scale for a position: their products. */
+    float *staged;        /* If set, a fold leaves its rows here, contiguous, and not in OUT. */
+    int64_t ahead;        /* The positions from any to its like in the next piece. */
     float *partials;
     int64_t slot_floats;
     /* For tiles of 1, 2, 4 and more vectors; the last sizes may be NULL. */
@@ -130,12 +149,43 @@ struct sweep {
 void gvn_cpu_prepare(const gvn_step *step, sweep *job);
 
 /* Runs each piece of a sorted side over each tile, and then finishes each split row. */
-gvn_status gvn_cpu_sweep(gvn_device *device, const gvn_side *side, sweep *job, gvn_error *error);
+gvn_status gvn_cpu_sweep(gvn_device *device, const gvn_step *step, sweep *job, gvn_error *error);
 
 GVN_INLINE int threads_for(const gvn_device *device, int64_t units, int64_t width) {
     const int64_t vectors_for_a_thread = 4096;
     return (int)GVN_MIN(device->threads,
                         1 + units * gvn_divide_up(width, GVN_LANES) / vectors_for_a_thread);
+}
+
+/* A large result would only push the neighbours' rows out of the cache. */
+GVN_INLINE bool is_large(const gvn_device *device, operand out, int64_t rows) {
+    return (size_t)(rows * out.stride) * sizeof(float) > device->capabilities.cache_bytes[2] / 4;
+}
+
+/* Copies floats past the caches, but for the lines that they do not fill. */
+GVN_INLINE void pass_floats(float *target, const float *source, int64_t count) {
+    const int64_t first =
+        GVN_MIN((int64_t)(-(uintptr_t)target % GVN_ALIGNMENT / sizeof(float)), count);
+    const int64_t end = count - (count - first) % LINE_FLOATS;
+    memcpy(target, source, (size_t)first * sizeof(float));
+    for (int64_t at = first; at < end; at += GVN_LANES)
+        gvn_store_passing(target + at, gvn_load_first(source + at, GVN_LANES));
+    memcpy(target + end, source + end, (size_t)(count - end) * sizeof(float));
+}
+
+/* Rows that stay near the core come soon enough without prefetching, which has its cost. */
+GVN_INLINE bool is_far(const gvn_device *device, const gvn_step *step) {
+    const gvn_side *side = step->side;
+    int64_t rows = 0;
+    for (int role = GVN_A; role <= GVN_C; role++) {
+        const enum gvn_indexing by = step->views[role].by;
+        rows += by == GVN_BY_EDGE        ? side->positions
+                : by == GVN_BY_NEIGHBOUR ? side->neighbour_count
+                : by == GVN_BY_ROW       ? side->rows
+                                         : 0;
+    }
+    return (double)rows * (double)gvn_step_width(step) * sizeof(float) >
+           4 * (double)device->capabilities.cache_bytes[1];
 }
 
 GVN_INLINE void store_out(const sweep *job, int64_t row, int64_t column, gvn_floats value,

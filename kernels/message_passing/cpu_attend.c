@@ -256,5 +256,5 @@ gvn_status gvn_cpu_attend(gvn_device *device, const gvn_step *step, gvn_error *e
     job.slot_floats = 2 * job.width + job.settings.heads;
     job.run_piece = passes[job.settings.pass];
     job.finish_split = finish_split;
-    return gvn_cpu_sweep(device, step->side, &job, error);
+    return gvn_cpu_sweep(device, step, &job, error);
 }

@@ -1,7 +1,7 @@
 /*
  * GVN_FOLD on the CPU. One loop is specialised for the common folds, and decides the rest as it
- * runs. It is built many times over, so it has no test or mask for each vector: a tile that its
- * columns do not fill has halves that overlap, and both find the same bits.
+ * runs. It is built many times over, so a row of several vectors has no mask: its last columns
+ * overlap the ones before, and both vectors find the same bits.
  */
 #include "kernels/message_passing/cpu.h"
 
@@ -31,20 +31,28 @@ typedef struct running {
 /* What the loop over rows reads and writes, where the compiler can keep it in registers. */
 typedef struct folder {
     variant kind;
-    int vectors, lanes, overlap;
+    int room, vectors; /* The vectors that the loop is built for, and over half as many in use. */
+    int count, lanes;
     const tile *columns;
     operand operands[3], weights, scales;
+    const float *factors;
     const int32_t *edges;
-    int32_t flip; /* The sign bit, for a minimum. */
+    int64_t begin, ahead; /* The piece's first position, and how far on the next one's lie. */
+    int64_t first_out;    /* The row that `out` starts with. */
+    int32_t flip;         /* The sign bit, for a minimum. */
+    bool far;
     bool
         straddles; /* Whether a row may reach into a cache line that its vectors do not start in. */
     /* A piece of a long row only leaves its values, and then its args, in a slot. */
-    operand out, arg, addend, bias, row_scales, shares;
+    operand out, arg, addend, row_scales, shares;
+    const float *bias; /* Without an addend, it serves as that. */
     float factor;
-    bool passing;
+    bool passing, staged;
 } folder;
 
-#define EACH_VECTOR GVN_UNROLL for (int vector = 0; vector < self->vectors; vector++)
+#define EACH_VECTOR GVN_UNROLL for (int vector = 0; vector < self->room; vector++)
+/* For what touches memory. Its branches always go the same way. */
+#define IN_USE (2 * vector <= self->room || vector < self->vectors)
 
 static variant variant_of(const sweep *job) {
     weighting how = UNWEIGHTED;
@@ -55,28 +63,24 @@ static variant variant_of(const sweep *job) {
                      how, job->arrays[GVN_ARG].base != NULL};
 }
 
-static operand from_column(operand array, int64_t column) {
-    array.base = array.base ? array.base + column : NULL;
-    return array;
-}
-
 /* `slot` is where the results go, or -1 for their rows. */
 GVN_APART folder folder_of(const sweep *job, const tile *columns, int64_t slot) {
     const operand *arrays = job->arrays;
     const int64_t column = columns->column;
-    folder self = {variant_of(job),
-                   columns->vectors,
-                   columns->last,
-                   columns->overlap,
-                   columns,
+    folder self = {.kind = variant_of(job),
+                   .vectors = columns->vectors,
+                   .count = columns->count,
+                   .columns = columns,
+                   .far = job->far,
                    .weights = arrays[GVN_WEIGHTS],
                    .scales = arrays[GVN_SCALES],
+                   .factors = job->factors,
                    .edges = job->edges,
                    .flip = job->settings.combination == GVN_LEAST ? INT32_MIN : 0,
                    .factor = 1};
     for (int role = 0; role < gvn_operand_count(self.kind.formula); role++) {
         self.operands[role] = from_column(arrays[role], column);
-        self.straddles |= straddles(self.operands[role], columns_in(columns));
+        self.straddles |= straddles(self.operands[role], columns->count);
     }
     if (slot >= 0) {
         self.out.base = job->partials + slot * job->slot_floats + column;
@@ -84,9 +88,11 @@ GVN_APART folder folder_of(const sweep *job, const tile *columns, int64_t slot) 
         return self;
     }
     self.out = from_column(arrays[GVN_OUT], column);
+    if (job->staged)
+        self.out = (operand){job->staged + column, job->width, NULL};
     self.arg = from_column(arrays[GVN_ARG], column);
-    self.addend = from_column(arrays[GVN_ADDEND], column);
-    self.bias = from_column(arrays[GVN_BIAS], column);
+    self.addend = from_column(arrays[arrays[GVN_ADDEND].base ? GVN_ADDEND : GVN_BIAS], column);
+    self.bias = arrays[GVN_ADDEND].base ? from_column(arrays[GVN_BIAS], column).base : NULL;
     self.shares = from_column(arrays[GVN_C], column);
     self.row_scales = arrays[GVN_ROW_SCALES];
     self.factor = job->settings.factor;
@@ -94,17 +100,17 @@ GVN_APART folder folder_of(const sweep *job, const tile *columns, int64_t slot) 
     return self;
 }
 
-GVN_INLINE int offset_of(const folder *self, int column) {
-    return 2 * column < self->vectors * GVN_LANES ? column : column - self->overlap;
+GVN_INLINE int offset_of(const folder *self, int vector) {
+    return overlapping_offset(vector, self->room, self->count);
 }
 
 /* A narrow load spares a short row a second cache line, at the price of a branch. */
 GVN_INLINE gvn_floats load(const folder *self, const float *row, int vector) {
-    return gvn_load_short(row + offset_of(self, vector * GVN_LANES), self->lanes);
+    return gvn_load_short(row + offset_of(self, vector), self->lanes);
 }
 
 GVN_INLINE void store(const folder *self, float *row, int vector, gvn_floats value) {
-    gvn_store_first(row + offset_of(self, vector * GVN_LANES), value, self->lanes);
+    gvn_store_first(row + offset_of(self, vector), value, self->lanes);
 }
 
 GVN_INLINE gvn_floats flipped(const folder *self, gvn_floats value) {
@@ -133,49 +139,58 @@ GVN_INLINE gvn_floats value_of(const folder *self, running result) {
     return (gvn_floats)(self->kind.arg ? bits : bits | result.mark);
 }
 
+GVN_INLINE void write_row(const folder *self, int64_t row, const gvn_floats *values,
+                          const running *results) {
+    float *out = row_of(self->out, row - self->first_out);
+    if (self->passing) {
+        EACH_VECTOR if (IN_USE) gvn_store_passing(out + offset_of(self, vector), values[vector]);
+    } else {
+        EACH_VECTOR if (IN_USE) store(self, out, vector, values[vector]);
+    }
+    EACH_VECTOR if (self->kind.arg && IN_USE)
+        store(self, row_of(self->arg, row), vector, (gvn_floats)results[vector].mark);
+}
+
 /* The addend may be the result, so all of a tile is read before any is written. */
 GVN_INLINE void finish(const folder *self, int64_t row, const running *results) {
     const int formula = self->kind.formula;
+    const bool shared =
+        (formula == GVN_IS_EXTREME || formula == GVN_UNLESS_ZERO) && self->shares.base;
     gvn_floats values[MOST_VECTORS];
     EACH_VECTOR values[vector] = value_of(self, results[vector]);
-    if ((formula == GVN_IS_EXTREME || formula == GVN_UNLESS_ZERO) && self->shares.base)
-        EACH_VECTOR {
-            gvn_floats share = load(self, row_of(self->shares, row), vector);
-            values[vector] =
-                formula == GVN_IS_EXTREME ? share / values[vector] : share * values[vector];
-        }
+    EACH_VECTOR if (shared && IN_USE) {
+        const gvn_floats share = load(self, row_of(self->shares, row), vector);
+        values[vector] =
+            formula == GVN_IS_EXTREME ? share / values[vector] : share * values[vector];
+    }
     const float scale = self->factor * (self->row_scales.base ? *row_of(self->row_scales, row) : 1);
-    const bool adds = formula == GVN_WEIGHTED && (self->addend.base || self->bias.base);
-    const float *first = adds ? row_of(self->addend.base ? self->addend : self->bias, row) : NULL;
-    if (adds)
-        EACH_VECTOR values[vector] = values[vector] * scale + load(self, first, vector);
-    else
+    if (formula == GVN_WEIGHTED && self->addend.base) {
+        const float *addend = row_of(self->addend, row);
+        EACH_VECTOR if (IN_USE) values[vector] =
+            values[vector] * scale + load(self, addend, vector);
+        if (self->bias) {
+            EACH_VECTOR if (IN_USE) values[vector] += load(self, self->bias, vector);
+        }
+    } else {
         EACH_VECTOR values[vector] *= scale;
-    if (adds && self->addend.base && self->bias.base)
-        EACH_VECTOR values[vector] += load(self, self->bias.base, vector);
-    float *out = row_of(self->out, row);
-    if (self->passing)
-        EACH_VECTOR gvn_store_passing(out + offset_of(self, vector * GVN_LANES), values[vector]);
-    else
-        EACH_VECTOR store(self, out, vector, values[vector]);
-    if (self->kind.arg)
-        EACH_VECTOR store(self, row_of(self->arg, row), vector, (gvn_floats)results[vector].mark);
+    }
+    write_row(self, row, values, results);
 }
 
 static void finish_split(const sweep *job, const tile *columns, const gvn_split *split) {
-    for (int done = 0; done < columns_in(columns); done += GVN_LANES) {
+    for (int done = 0; done < columns->count; done += GVN_LANES) {
         const tile one = {.column = columns->column + done,
-                          .vectors = 1,
-                          .last = GVN_MIN(columns_in(columns) - done, GVN_LANES)};
+                          .count = GVN_MIN(columns->count - done, GVN_LANES)};
         folder self = folder_of(job, &one, -1);
-        self.vectors = 1;
+        self.room = 1;
+        self.lanes = one.count;
         running result = {0};
         for (int64_t slot = split->first_slot; slot < split->end_slot; slot++) {
             const float *partial = job->partials + slot * job->slot_floats + one.column;
-            const gvn_floats value = gvn_load_first(partial, one.last);
+            const gvn_floats value = gvn_load_first(partial, one.count);
             running next = {.value = flipped(&self, value)};
             if (self.kind.arg)
-                next.mark = (gvn_integers)gvn_load_first(partial + job->width, one.last);
+                next.mark = (gvn_integers)gvn_load_first(partial + job->width, one.count);
             result = slot == split->first_slot ? next : combine(&self, result, value, next.mark);
         }
         finish(&self, split->row, &result);
@@ -183,33 +198,37 @@ static void finish_split(const sweep *job, const tile *columns, const gvn_split 
 }
 
 GVN_INLINE gvn_floats weights_at(const folder *self, int64_t position) {
-    float scale = self->scales.base ? *row_of(self->scales, self->scales.index[position]) : 1.0F;
-    if (!self->weights.base)
-        return gvn_splat(scale);
-    const float *weights = at_position(self->weights, position);
-    if (self->weights.index)
-        prefetch_row(self->weights.base,
-                     self->weights.index[position + GVN_READ_AHEAD] * self->weights.stride, 1);
+    const operand weights = self->weights, scales = self->scales;
+    const int64_t ahead = self->kind.weighting == BY_SCALAR ? self->ahead : GVN_READ_AHEAD;
+    if (self->far && weights.index)
+        prefetch_row(weights.base, weights.index[position + ahead] * weights.stride, 1);
     if (self->kind.weighting == BY_SCALAR)
-        return gvn_splat(scale * *weights);
-    return scale * gvn_load_short(weights + self->columns->head, self->columns->heads);
+        return gvn_splat(self->factors[position - self->begin]);
+    return (scales.base ? *at_position(scales, position) : 1.0F) *
+           gvn_load_short(at_position(weights, position) + self->columns->head,
+                          self->columns->heads);
+}
+
+/* The vectors after the first start where lines do, if the row does. */
+GVN_INLINE bool starts_line(const folder *self, int vector) {
+    return vector == 0 ? self->room * GVN_LANES != LINE_FLOATS || self->room == 1
+                       : offset_of(self, vector) % LINE_FLOATS == 0;
 }
 
 GVN_INLINE void prefetch_tile(const folder *self, operand array, int64_t row) {
-    const int full = self->vectors * GVN_LANES;
-    GVN_UNROLL
-    for (int line = 0; line < full; line += LINE_FLOATS)
-        prefetch_row(array.base, row * array.stride + offset_of(self, line), 1);
+    EACH_VECTOR {
+        if (IN_USE && starts_line(self, vector))
+            prefetch_row(array.base, row * array.stride + offset_of(self, vector), 1);
+    }
     if (self->straddles)
-        prefetch_row(array.base,
-                     row * array.stride + full - GVN_LANES - self->overlap + self->lanes - 1, 1);
+        prefetch_row(array.base, row * array.stride + self->count - 1, 1);
 }
 
 GVN_INLINE void take_position(const folder *self, int64_t row, int64_t position, running *results) {
     const variant kind = self->kind;
     const int count = gvn_operand_count(kind.formula);
     const int ahead =
-        positions_ahead(GVN_MAX(count - 1, 1) * GVN_MAX(self->vectors * GVN_LANES, LINE_FLOATS));
+        positions_ahead(GVN_MAX(count - 1, 1) * GVN_MAX(self->room * GVN_LANES, LINE_FLOATS));
     const float *rows[3];
     GVN_UNROLL
     for (int role = 0; role < 3; role++) {
@@ -220,13 +239,14 @@ GVN_INLINE void take_position(const folder *self, int64_t row, int64_t position,
             rows[role] = row_of(array, row);
         } else {
             rows[role] = row_of(array, array.index[position]);
-            prefetch_tile(self, array, array.index[position + ahead]);
+            if (self->far)
+                prefetch_tile(self, array, array.index[position + ahead]);
         }
     }
     const gvn_floats weights =
         kind.weighting == UNWEIGHTED ? gvn_splat(1) : weights_at(self, position);
     const gvn_integers edge = gvn_splat_integer(kind.arg ? self->edges[position] : 0);
-    EACH_VECTOR {
+    EACH_VECTOR if (IN_USE) {
         const gvn_floats w = kind.weighting == BY_HEAD
                                  ? spread(weights, self->columns->head_of_lane[vector])
                                  : weights;
@@ -246,9 +266,10 @@ GVN_INLINE running start_of_row(const folder *self, int32_t no_edge, int64_t beg
 }
 
 GVN_INLINE void prefetch_own_row(const folder *self, operand array, int64_t row) {
-    GVN_UNROLL
-    for (int line = 0; line < self->vectors * GVN_LANES; line += LINE_FLOATS)
-        prefetch_once(array.base, (row + ROWS_AHEAD) * array.stride + offset_of(self, line));
+    EACH_VECTOR {
+        if (IN_USE && starts_line(self, vector))
+            prefetch_once(array.base, (row + ROWS_AHEAD) * array.stride + offset_of(self, vector));
+    }
 }
 
 /* In a slab, rows are too far apart for the processor's own prefetcher. */
@@ -258,18 +279,15 @@ GVN_INLINE void prefetch_own_rows(const folder *self, int64_t row) {
         prefetch_own_row(self, role == GVN_A ? self->operands[GVN_A] : self->operands[GVN_B], row);
     if (self->kind.formula == GVN_IS_EXTREME)
         prefetch_own_row(self, self->shares, row);
-    if (!self->passing)
+    if (!self->passing && !self->staged)
         prefetch_own_row(self, self->out, row);
 }
 
 /* Arrays that are read in order would push the neighbours' rows out of the last cache. */
 GVN_INLINE void prefetch_streams(const folder *self, int64_t position) {
     const bool second = gvn_operand_of_row(self->kind.formula) == GVN_A;
-    const operand weights = self->weights;
     position += POSITIONS_AHEAD;
     prefetch_once(second ? self->operands[GVN_B].index : self->operands[GVN_A].index, position);
-    if (self->kind.weighting != UNWEIGHTED && weights.base)
-        prefetch_once(weights.index ? (const void *)weights.index : weights.base, position);
     if (self->kind.arg)
         prefetch_once(self->edges, position);
 }
@@ -279,9 +297,12 @@ SPECIALISED void fold_piece(const sweep *job, const tile *columns, const gvn_pie
                             variant kind, int vectors, bool whole) {
     folder known = folder_of(job, columns, piece->slot);
     known.kind = kind;
-    known.vectors = vectors;
-    known.lanes = whole ? GVN_LANES : known.lanes;
-    known.overlap = vectors > 1 ? known.overlap : 0;
+    known.room = vectors;
+    known.lanes = whole ? GVN_LANES : known.count;
+    known.begin = piece->begin;
+    known.staged = job->staged;
+    known.first_out = job->staged ? piece->row : 0;
+    known.ahead = job->ahead;
     const folder copy = known, *self = &copy;
     const int32_t *ends = piece->slot < 0 ? job->starts + piece->row + 1 : &piece->end;
     int64_t position = piece->begin;
@@ -290,32 +311,36 @@ SPECIALISED void fold_piece(const sweep *job, const tile *columns, const gvn_pie
         const running start = start_of_row(self, job->settings.no_edge, position, end);
         running results[MOST_VECTORS];
         EACH_VECTOR results[vector] = start;
-        prefetch_own_rows(self, row);
-        prefetch_streams(self, position);
-        prefetch_streams(self, position + LINE_FLOATS);
-        for (int64_t later = position + 2 * LINE_FLOATS; later < end; later += LINE_FLOATS)
-            prefetch_streams(self, later);
+        if (self->far) {
+            prefetch_own_rows(self, row);
+            prefetch_streams(self, position);
+            prefetch_streams(self, position + LINE_FLOATS);
+            for (int64_t later = position + 2 * LINE_FLOATS; later < end; later += LINE_FLOATS)
+                prefetch_streams(self, later);
+        }
         for (; position < end; position++)
             take_position(self, row, position, results);
         finish(self, row, results);
     }
 }
 
-#define DEFINE_PIECE(name, vectors, whole, ...)                                                    \
+#define DEFINE_PIECE(name, vectors, ...)                                                           \
     static void name(const sweep *job, const tile *columns, const gvn_piece *piece) {              \
-        fold_piece(job, columns, piece, __VA_ARGS__, vectors, whole);                              \
+        if ((vectors) > 1 || columns->count == GVN_LANES)                                          \
+            fold_piece(job, columns, piece, __VA_ARGS__, vectors, true);                           \
+        else                                                                                       \
+            fold_piece(job, columns, piece, __VA_ARGS__, vectors, false);                          \
     }
 
 /* Beside the tiles of 1, 2 and 4 vectors, so many more. Only AVX-512 has registers for sixteen. */
 #define DEFINE_0(name, ...)                                                                        \
-    DEFINE_PIECE(name##_1, 1, false, __VA_ARGS__)                                                  \
-    DEFINE_PIECE(name##_2, 2, true, __VA_ARGS__) DEFINE_PIECE(name##_4, 4, true, __VA_ARGS__)
-#define DEFINE_1(name, ...) DEFINE_0(name, __VA_ARGS__) DEFINE_PIECE(name##_8, 8, true, __VA_ARGS__)
+    DEFINE_PIECE(name##_1, 1, __VA_ARGS__)                                                         \
+    DEFINE_PIECE(name##_2, 2, __VA_ARGS__) DEFINE_PIECE(name##_4, 4, __VA_ARGS__)
+#define DEFINE_1(name, ...) DEFINE_0(name, __VA_ARGS__) DEFINE_PIECE(name##_8, 8, __VA_ARGS__)
 #define LIST_0(name) name##_1, name##_2, name##_4
 #define LIST_1(name) LIST_0(name), name##_8
 #if GVN_LANES == 16
-#define DEFINE_2(name, ...)                                                                        \
-    DEFINE_1(name, __VA_ARGS__) DEFINE_PIECE(name##_16, 16, true, __VA_ARGS__)
+#define DEFINE_2(name, ...) DEFINE_1(name, __VA_ARGS__) DEFINE_PIECE(name##_16, 16, __VA_ARGS__)
 #define LIST_2(name) LIST_1(name), name##_16
 #else
 #define DEFINE_2 DEFINE_1
@@ -328,6 +353,8 @@ SPECIALISED void fold_piece(const sweep *job, const tile *columns, const gvn_pie
     X(weighted_by_head, 0, GVN_WEIGHTED, GVN_ADDING, BY_HEAD, false)                               \
     X(extreme, 0, GVN_WEIGHTED, GVN_GREATEST, UNWEIGHTED, false)                                   \
     X(extreme_with_arg, 0, GVN_WEIGHTED, GVN_GREATEST, UNWEIGHTED, true)                           \
+    X(exponentials, 0, GVN_EXPONENTIAL, GVN_ADDING, UNWEIGHTED, false)                             \
+    X(products, 0, GVN_PRODUCT, GVN_ADDING, UNWEIGHTED, false)                                     \
     X(ties, 0, GVN_IS_EXTREME, GVN_ADDING, UNWEIGHTED, false)                                      \
     X(through_extreme, 0, GVN_THROUGH_EXTREME, GVN_ADDING, UNWEIGHTED, false)
 #define DEFINE_FOLD(name, more, ...) DEFINE_##more(name, (variant){__VA_ARGS__})
@@ -360,5 +387,5 @@ gvn_status gvn_cpu_fold(gvn_device *device, const gvn_step *step, gvn_error *err
     job.overlapping = true;
     job.run_piece = functions_for(kind);
     job.finish_split = finish_split;
-    return gvn_cpu_sweep(device, step->side, &job, error);
+    return gvn_cpu_sweep(device, step, &job, error);
 }

@@ -1,7 +1,7 @@
 /*
- * When the neighbours' rows far outgrow the last cache but a slab of their columns mostly fits it,
- * a fold copies one slab at a time to aligned, contiguous memory, and so reads each row from main
- * memory once and not once for each edge. Each column's sum keeps its order, and so its bits.
+ * When the neighbours' rows far outgrow a cache but a slab of their columns mostly fits it, a fold
+ * copies one slab at a time to aligned, contiguous memory, and so reads each row from further away
+ * once and not once for each edge. Each column's sum keeps its order, and so its bits.
  */
 #include "kernels/message_passing/cpu.h"
 
@@ -9,6 +9,9 @@
 
 /* A copy pays once each row is read about so many times. */
 #define FEWEST_READS 8
+/* For a core's own cache, by that core; and narrower slabs cost more in passes than they save. */
+#define FEWEST_OWN_READS 16
+#define OWN_COLUMNS 64
 #define ROWS_AHEAD 24
 
 typedef struct slabs {
@@ -18,33 +21,41 @@ typedef struct slabs {
     bool sort_weights;
 } slabs;
 
+/* The columns of a slab, or 0. */
+static int64_t slab_columns(const gvn_device *device, const gvn_step *step, int64_t column_bytes) {
+    const gvn_side *side = step->side;
+    const int64_t width = gvn_step_width(step),
+                  reads = side->positions / GVN_MAX(side->neighbour_count, 1);
+    const int64_t near = 3 * (int64_t)device->capabilities.cache_bytes[1];
+    if (reads >= FEWEST_OWN_READS * device->threads && OWN_COLUMNS * column_bytes <= near &&
+        width * column_bytes > near)
+        return OWN_COLUMNS;
+    /* Until then, prefetching whole rows from main memory costs less than the copy. */
+    const int64_t cache = (int64_t)device->capabilities.cache_bytes[2];
+    const int64_t least = (side->skewed_neighbours ? 4 : 2) * cache;
+    if (width < LINE_FLOATS || width * column_bytes <= least || reads < FEWEST_READS ||
+        LINE_FLOATS * column_bytes > cache / 5 * 4)
+        return 0;
+    int64_t columns = LINE_FLOATS;
+    while (columns < width && 2 * columns * column_bytes <= least / 2)
+        columns *= 2;
+    return columns;
+}
+
 static slabs choose_slabs(const gvn_device *device, const gvn_step *step) {
     const gvn_side *side = step->side;
     slabs plan = {0};
     for (int role = GVN_A; role <= GVN_C; role++) {
-        if (step->views[role].by == GVN_BY_EDGE)
+        if (step->views[role].by == GVN_BY_EDGE || step->settings.heads > 1)
             return (slabs){0};
         if (step->views[role].by == GVN_BY_NEIGHBOUR)
             plan.roles[plan.role_count++] = role;
     }
-    /* A few busy neighbours stay in the cache by themselves, and a sum then does better whole. */
-    if (side->skewed_neighbours && step->settings.formula == GVN_WEIGHTED &&
-        step->settings.combination == GVN_ADDING)
-        return (slabs){0};
-    int64_t width = gvn_step_width(step), cache = (int64_t)device->capabilities.cache_bytes[2];
-    int64_t column_bytes = plan.role_count * side->neighbour_count * (int64_t)sizeof(float);
-    /* Until then, prefetching whole rows from main memory costs less than the copy. */
-    int64_t least = (side->skewed_neighbours ? 4 : 2) * cache;
-    if (step->settings.heads > 1 || width < LINE_FLOATS || width * column_bytes <= least ||
-        side->positions < FEWEST_READS * side->neighbour_count ||
-        LINE_FLOATS * column_bytes > cache / 5 * 4)
-        return (slabs){0};
-    plan.columns = LINE_FLOATS;
-    while (plan.columns < width && 2 * plan.columns * column_bytes <= least / 2)
-        plan.columns *= 2;
+    const int64_t column_bytes = plan.role_count * side->neighbour_count * (int64_t)sizeof(float);
+    plan.columns = slab_columns(device, step, column_bytes);
     plan.bytes = (size_t)(plan.columns * column_bytes);
-    bool scattered = step->views[GVN_WEIGHTS].by == GVN_BY_EDGE;
-    plan.sort_weights = scattered && width > plan.columns;
+    bool scattered = step->views[GVN_WEIGHTS].by == GVN_BY_EDGE && !side->in_order;
+    plan.sort_weights = scattered && gvn_step_width(step) > plan.columns;
     size_t more =
         (size_t)(plan.sort_weights * side->positions + 2 * side->slot_count * plan.columns);
     return plan.bytes + more * sizeof(float) <= gvn_device_spare_memory(device) ? plan : (slabs){0};

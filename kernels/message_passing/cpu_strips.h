@@ -46,11 +46,4 @@ GVN_INLINE const float *gvn_strips_output(const gvn_strip_layout *layout, const 
     return (const float *)(strips + strip * layout->vectors);
 }
 
-/* Asks for the cache lines of a row, which may straddle one more than it fills. */
-GVN_INLINE void prefetch_whole_row(operand array, int64_t row, int64_t width) {
-    prefetch_row(array.base, row * array.stride, (int)width);
-    if (width > 1)
-        prefetch_row(array.base, row * array.stride + width - 1, 1);
-}
-
 #endif

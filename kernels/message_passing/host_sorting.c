@@ -3,6 +3,8 @@
 #include "base/memory.h"
 #include "kernels/message_passing/sorting.h"
 
+#include <string.h>
+
 /* Fewer edges than this are not worth another thread. */
 #define EDGES_FOR_A_THREAD 16384
 /* The positions in a run of rows, where a row counts as ROW_COST more. */
@@ -10,6 +12,7 @@
 #define ROW_COST 2
 /* The rows that a GPU takes in the order of their lengths. */
 #define GROUP_ROWS 256
+#define OWNERS_TOGETHER 4096
 
 static int threads_for(const gvn_device *device, int64_t edges) {
     return (int)GVN_MIN(device->threads, 1 + edges / EDGES_FOR_A_THREAD);
@@ -81,25 +84,72 @@ static void place_rows(int32_t *counts, int parts, const gvn_side *side) {
     starts[side->rows] = position;
 }
 
+/* Fills in the owners of some rows. Whole groups spare short rows a branch that is hard to guess.
+ */
+static void list_owners(const int32_t *starts, int32_t first, int32_t end, int32_t *owners) {
+    const int32_t group = 8, last = starts[end];
+    for (int32_t row = first; row < end; row++) {
+        int32_t position = starts[row];
+        const int32_t stop = starts[row + 1];
+        for (; position < stop && last - position >= group; position += group)
+            for (int32_t i = 0; i < group; i++)
+                (owners + position)[i] = row;
+        for (; position < stop; position++)
+            owners[position] = row;
+    }
+}
+
 static void list_ends(const gvn_side *side, const int32_t *others, int threads) {
     const int32_t *edges = gvn_host_pointer(side->edges), *starts = gvn_host_pointer(side->starts);
     int32_t *neighbours = gvn_host_pointer(side->neighbours);
     int32_t *owners = gvn_host_pointer(side->owners);
+    /* In a plan of an index, the edges are the neighbours. */
+    const int64_t count = neighbours == edges ? 0 : side->positions;
 #pragma omp parallel num_threads(threads)
     {
 #pragma omp for nowait
-        for (int64_t position = 0; position < side->positions; position++)
+        for (int64_t position = 0; position < count; position++)
             neighbours[position] = others[edges[position]];
-#pragma omp for schedule(dynamic, 4096)
-        for (int32_t row = 0; row < (owners ? side->rows : 0); row++)
-            for (int32_t position = starts[row]; position < starts[row + 1]; position++)
-                owners[position] = row;
+#pragma omp for schedule(dynamic)
+        for (int64_t row = 0; row < (owners ? side->rows : 0); row += OWNERS_TOGETHER)
+            list_owners(starts, (int32_t)row, (int32_t)GVN_MIN(row + OWNERS_TOGETHER, side->rows),
+                        owners);
     }
 }
 
+static bool is_sorted(const int32_t *keys, int64_t count) {
+    const int64_t block = 256;
+    int falls = 0;
+    for (int64_t first = 1; first < count && !falls; first += block)
+        for (int64_t edge = first; edge < GVN_MIN(first + block, count); edge++)
+            falls |= keys[edge] < keys[edge - 1];
+    return !falls;
+}
+
+/* Edges often come sorted by one end, and a mini-batch's index always does. */
+static void take_as_sorted(const gvn_side *side, const int32_t *keys, int threads) {
+    int32_t *edges = gvn_host_pointer(side->edges), *starts = gvn_host_pointer(side->starts);
+    const int64_t count = side->positions;
+    memset(starts, 0, (size_t)(side->rows + 1) * sizeof *starts);
+#pragma omp parallel for num_threads(threads)
+    for (int part = 0; part < threads; part++) {
+        const int64_t begin = count * part / threads, end = count * (part + 1) / threads;
+        /* A row that goes on in the next part is ended there. */
+        int64_t own = end;
+        while (end < count && own > begin && keys[own - 1] == keys[end])
+            own--;
+        for (int64_t edge = begin; edge < own; edge++)
+            starts[keys[edge] + 1] = (int32_t)edge + 1;
+        for (int64_t edge = begin; edge < end; edge++)
+            edges[edge] = (int32_t)edge;
+    }
+    for (int64_t row = 1, latest = 0; row <= side->rows; row++)
+        starts[row] = (int32_t)(latest = GVN_MAX(latest, starts[row]));
+}
+
 /* Each part of the edges counts rows for itself, so there are no more counts than edges. */
-static gvn_status sort_side(const gvn_side *side, const int32_t *keys, const int32_t *others,
-                            int threads, gvn_error *error) {
+static gvn_status count_and_place(const gvn_side *side, const int32_t *keys, int threads,
+                                  gvn_error *error) {
     int64_t rows = side->rows, count = side->positions;
     int parts = (int)GVN_MIN(threads, 1 + count / (rows + 1));
     int32_t *counts = gvn_allocate((size_t)(parts * rows + 1), sizeof *counts);
@@ -122,6 +172,15 @@ static gvn_status sort_side(const gvn_side *side, const int32_t *keys, const int
                 edges[counts[part * rows + keys[edge]]++] = (int32_t)edge;
     }
     gvn_free(counts);
+    return GVN_OK;
+}
+
+static gvn_status sort_side(const gvn_side *side, const int32_t *keys, const int32_t *others,
+                            int threads, gvn_error *error) {
+    if (is_sorted(keys, side->positions))
+        take_as_sorted(side, keys, threads);
+    else
+        GVN_TRY(count_and_place(side, keys, threads, error));
     list_ends(side, others, threads);
     return GVN_OK;
 }
@@ -194,6 +253,7 @@ static gvn_status schedule(gvn_device *device, gvn_side *side, gvn_error *error)
     }
     pieces[side->piece_count] = (gvn_piece){.row = (int32_t)side->rows};
     side->skewed_rows = is_skewed(side);
+    side->in_order = is_sorted(gvn_host_pointer(side->edges), side->positions);
     return GVN_OK;
 }
 

@@ -42,6 +42,7 @@ typedef struct gvn_side {
     int64_t piece_count, split_count, slot_count;
     /* On the host: whether a few of the rows, or of the neighbours, have much of the edges. */
     bool skewed_rows, skewed_neighbours;
+    bool in_order; /* On the host, if set: each edge's number is its position. */
 } gvn_side;
 
 /* On the host, prefetching may read this many numbers past the end of a side's array. */

@@ -5,12 +5,14 @@
 #include "src/context/runner.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 #define MOST_COLUMNS (1 << 30)
 /* A range of parts is at least so much work and so many columns, since each range reads the plan.
  */
 #define LEAST_OPERATIONS 2e9
 #define FEWEST_COLUMNS 64
+#define CONVERTED_ROWS 64
 
 typedef struct gvn_bound bound;
 
@@ -66,29 +68,44 @@ gvn_status gvn_bind(gvn_binding *binding, const gvn_array *array, const char *na
     return GVN_OK;
 }
 
-/* Copies a host array to its contiguous words, or back. */
-static void convert(const bound *entry, bool back, int threads) {
-    const gvn_array *array = &entry->array;
-    int64_t rows = array->shape[0], columns = array->shape[1], stride = array->strides[1];
-#pragma omp parallel for num_threads(threads) if (rows * columns > 1 << 16)
-    for (int64_t row = 0; row < rows; row++) {
-        float *floats = (float *)entry->host.host + row * columns;
-        const int32_t *numbers = (const int32_t *)floats;
-        int64_t place = row * array->strides[0];
-        for (int64_t column = 0; column < columns; column++, place += stride)
-            if (!back)
-                floats[column] = (float)gvn_array_at(array, place);
-            else if (array->type == GVN_INT64)
-                ((int64_t *)array->data)[place] = numbers[column];
-            else if (array->type == GVN_INT32)
-                ((int32_t *)array->data)[place] = numbers[column];
-            else
-                gvn_array_set(array, place, floats[column]);
+/* Copies `count` elements of a host array, `step` apart, to words that are `gap` apart, or back. */
+static void convert_run(const gvn_array *array, int64_t place, int64_t step, float *words,
+                        int64_t gap, int64_t count, bool back) {
+#define COPY(type, word)                                                                           \
+    for (int64_t i = 0; i < count && back; i++)                                                    \
+        ((type *)array->data)[place + i * step] = ((const word *)words)[i * gap];                  \
+    for (int64_t i = 0; i < count && !back; i++)                                                   \
+    ((word *)words)[i * gap] = (word)((const type *)array->data)[place + i * step]
+    if (array->type == GVN_FLOAT64) {
+        COPY(double, float);
+    } else if (array->type == GVN_INT64) {
+        COPY(int64_t, int32_t);
+    } else if (array->type == GVN_INT32) {
+        COPY(int32_t, int32_t);
+    } else {
+        COPY(float, float);
     }
 }
 
-static gvn_status resolve(gvn_binding *binding, bound *entry, const gvn_device *device,
-                          gvn_error *error) {
+/* Copies some columns of a host array to contiguous words, or back, along its shorter stride. */
+static void convert(const bound *entry, gvn_range columns, bool back, int threads) {
+    const gvn_array *array = &entry->array;
+    const int64_t rows = array->shape[0], width = columns.end - columns.begin;
+    const int64_t down = array->strides[0], along = array->strides[1];
+    const bool by_column = width == 1 || llabs(down) < llabs(along);
+#pragma omp parallel for num_threads(threads) if (rows * width > 1 << 16)
+    for (int64_t top = 0; top < rows; top += CONVERTED_ROWS) {
+        const int64_t height = GVN_MIN(rows - top, CONVERTED_ROWS);
+        const int64_t place = top * down + columns.begin * along;
+        float *words = (float *)entry->host.host + top * width;
+        for (int64_t column = 0; column < width && by_column; column++)
+            convert_run(array, place + column * along, down, words + column, width, height, back);
+        for (int64_t row = 0; row < height && !by_column; row++)
+            convert_run(array, place + row * down, along, words + row * width, 1, width, back);
+    }
+}
+
+static gvn_status resolve(bound *entry, const gvn_device *device, gvn_error *error) {
     if (!gvn_device_runs_kernels(device))
         entry->array = gvn_array_on_host(&entry->array);
     const gvn_array *array = &entry->array;
@@ -109,15 +126,8 @@ static gvn_status resolve(gvn_binding *binding, bound *entry, const gvn_device *
                             "on %s, %s must be %s, with contiguous rows in rising order",
                             device->capabilities.info.name, entry->name,
                             entry->flags & GVN_BOUND_INTEGERS ? "int32" : "float32");
-    } else if (!suits) {
-        entry->converted = true;
-        entry->host.host = gvn_arena_allocate(
-            &binding->arena, gvn_size_multiply((size_t)rows, (size_t)columns), sizeof(float));
-        if (!entry->host.host)
-            return GVN_OUT_OF_MEMORY(error);
-        if (!(entry->flags & GVN_BOUND_OUTPUT))
-            convert(entry, false, device->threads);
     }
+    entry->converted = !suits;
     return GVN_OK;
 }
 
@@ -129,6 +139,7 @@ typedef struct bound_job {
     gvn_bound_work *work;
     void *state;
     int64_t parts;
+    bool counts_copies; /* Whether those of converted arrays are the device's memory. */
 } bound_job;
 
 static double work_before(void *state, int64_t part) {
@@ -136,24 +147,70 @@ static double work_before(void *state, int64_t part) {
     return (job->operations + 1) * (double)part / (double)job->parts;
 }
 
+/* An array with fewer columns than there are parts serves each of them whole. */
+static gvn_range columns_for(const bound_job *job, const bound *entry, gvn_range parts) {
+    const int64_t each = entry->array.shape[1] / job->parts;
+    return each ? (gvn_range){parts.begin * each, parts.end * each}
+                : (gvn_range){0, entry->array.shape[1]};
+}
+
+static size_t copy_bytes(const bound_job *job, const bound *entry, gvn_range parts) {
+    const gvn_range columns = columns_for(job, entry, parts);
+    return gvn_size_multiply(entry->converted ? (size_t)entry->array.shape[0] : 0,
+                             (size_t)(columns.end - columns.begin) * sizeof(float));
+}
+
 static size_t scratch_of(void *state, gvn_range parts) {
     const bound_job *job = state;
-    return gvn_size_multiply(job->binding->part_scratch, (size_t)(parts.end - parts.begin));
+    const gvn_binding *binding = job->binding;
+    size_t bytes = gvn_size_multiply(binding->part_scratch, (size_t)(parts.end - parts.begin));
+    for (int i = 0; i < binding->count && job->counts_copies; i++)
+        bytes = gvn_size_add(bytes, copy_bytes(job, &binding->arrays[i], parts));
+    return bytes;
+}
+
+/* Points an array at its columns for these parts, or at a copy of them. */
+static gvn_status open_columns(const bound_job *job, bound *entry, gvn_range parts,
+                               gvn_memory **copy, gvn_error *error) {
+    gvn_device *device = job->operation->device;
+    const gvn_range columns = columns_for(job, entry, parts);
+    if (!entry->converted) {
+        const int64_t before = columns_for(job, entry, job->binding->parts_now).begin;
+        entry->dense->address.offset += (size_t)(columns.begin - before) * sizeof(float);
+        return GVN_OK;
+    }
+    const size_t bytes = copy_bytes(job, entry, parts);
+    if (job->counts_copies)
+        GVN_TRY(gvn_device_allocate(device, GVN_MEMORY_DEVICE, bytes, copy, error));
+    entry->host.host = *copy ? (*copy)->host : gvn_arena_allocate(&job->binding->arena, bytes, 1);
+    if (!entry->host.host)
+        return GVN_OUT_OF_MEMORY(error);
+    entry->dense->stride = columns.end - columns.begin;
+    if (!(entry->flags & GVN_BOUND_OUTPUT))
+        convert(entry, columns, false, device->threads);
+    return GVN_OK;
 }
 
 static gvn_status run_parts(void *state, gvn_range parts, gvn_error *error) {
     const bound_job *job = state;
     gvn_binding *binding = job->binding;
-    for (int i = 0; i < binding->count; i++) {
-        int64_t columns = binding->arrays[i].array.shape[1] / job->parts;
-        binding->arrays[i].dense->address.offset +=
-            (size_t)((parts.begin - binding->parts_now.begin) * columns) * sizeof(float);
-    }
+    gvn_device *device = job->operation->device;
+    gvn_memory *copies[GVN_MOST_BOUND] = {0};
+    for (int i = 0; i < binding->count; i++)
+        GVN_TRY(open_columns(job, &binding->arrays[i], parts, &copies[i], error));
     binding->parts_now = parts;
     gvn_operation part =
         gvn_operation_part(job->operation, (double)parts.begin / (double)job->parts,
                            (double)parts.end / (double)job->parts);
-    return job->work(&part, job->plan, job->state, error);
+    GVN_TRY(job->work(&part, job->plan, job->state, error));
+    for (int i = 0; i < binding->count; i++) {
+        const bound *entry = &binding->arrays[i];
+        if (entry->converted && entry->flags & GVN_BOUND_OUTPUT)
+            convert(entry, columns_for(job, entry, parts), true, device->threads);
+        gvn_device_free(device, copies[i]);
+    }
+    gvn_arena_release(&binding->arena);
+    return GVN_OK;
 }
 
 static gvn_status operate(bound_job *job, gvn_error *error) {
@@ -161,7 +218,7 @@ static gvn_status operate(bound_job *job, gvn_error *error) {
     const gvn_device *device = job->operation->device;
     int64_t widest = 1;
     for (int i = 0; i < binding->count; i++) {
-        GVN_TRY(resolve(binding, &binding->arrays[i], device, error));
+        GVN_TRY(resolve(&binding->arrays[i], device, error));
         widest = GVN_MAX(widest, binding->arrays[i].array.shape[1]);
     }
     GVN_TRY(gvn_plan_make_room(job->plan, error));
@@ -178,11 +235,10 @@ static gvn_status operate(bound_job *job, gvn_error *error) {
                      .work_before = work_before,
                      .bytes = cut ? scratch_of : NULL,
                      .step = run_parts};
-    GVN_TRY(gvn_run(job->operation, &parts, error));
-    for (int i = 0; i < binding->count; i++)
-        if (binding->arrays[i].converted && binding->arrays[i].flags & GVN_BOUND_OUTPUT)
-            convert(&binding->arrays[i], true, device->threads);
-    return GVN_OK;
+    /* Copies count against the limit, unless it is too low for those of one part. */
+    job->counts_copies = cut;
+    job->counts_copies &= scratch_of(job, (gvn_range){0, 1}) <= gvn_device_spare_memory(device);
+    return gvn_run(job->operation, &parts, error);
 }
 
 gvn_status gvn_binding_run(gvn_binding *binding, gvn_plan *plan, const char *task,
@@ -194,7 +250,7 @@ gvn_status gvn_binding_run(gvn_binding *binding, gvn_plan *plan, const char *tas
     gvn_operation operation;
     GVN_TRY(gvn_operation_begin(gvn_plan_context(plan), &call, &operation, error));
     bound_job job = {
-        binding, &operation, plan, operations, work, state, GVN_MAX(binding->parts, 1)};
+        binding, &operation, plan, operations, work, state, .parts = GVN_MAX(binding->parts, 1)};
     gvn_status status = gvn_operation_end(&operation, operate(&job, error), error);
     gvn_arena_release(&binding->arena);
     return status;

@@ -22,7 +22,8 @@ typedef struct gvn_binding {
         gvn_array array; /* With two axes. */
         int flags;
         gvn_dense *dense;
-        gvn_memory host; /* The caller's array or, if it needs converting, a copy. */
+        gvn_memory
+            host; /* The caller's array or, if it needs converting, a copy of some columns. */
         bool converted;
     } arrays[GVN_MOST_BOUND];
     gvn_arena arena;

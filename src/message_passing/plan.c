@@ -83,9 +83,9 @@ static gvn_status schedule(const gvn_sorting_ops *ops, gvn_device *device, gvn_p
 static gvn_status fill_host(gvn_plan *plan, gvn_device *device, const gvn_given_edges *given,
                             gvn_error *error) {
     plan->host.bytes = lay_out(plan, &gvn_sorting_host, &plan->host, &plan->on_host);
-    plan->host.host = gvn_allocate(1, plan->host.bytes);
-    if (!plan->host.host)
+    if (!gvn_reserve(&plan->host.host, &(size_t){0}, plan->host.bytes, 1))
         return GVN_OUT_OF_MEMORY(error);
+    gvn_prefer_large_pages(plan->host.host, plan->host.bytes);
     gvn_status status = given ? gvn_sorting_host.sort(device, given, &plan->on_host, error)
                               : gvn_device_get(device, plan->host.host, gvn_at(plan->memory, 0),
                                                plan->sorted_bytes, error);

@@ -228,7 +228,8 @@ static bool note_progress(void *data, const char *task, double done) {
 static void limits_and_cancellation(void **state) {
     gvn_error error;
     gvn_plan *plan;
-    edge_problem *problem = problem_from((edge_recipe){EDGE_SOFTMAX, 0, 200, 200, 400, .width = 8});
+    edge_problem *problem =
+        problem_from((edge_recipe){EDGE_ATTEND, 0, 200, 200, 400, .width = 8, .heads = 8});
     float *results = results_of(*state, problem);
     ASSERT_OK(edge_problem_plan(*state, problem, &plan, &error));
     ASSERT_OK(edge_problem_run(*state, plan, problem, results, &error));
@@ -237,7 +238,7 @@ static void limits_and_cancellation(void **state) {
                                    .progress_data = seen};
     ASSERT_OK(gvn_context_configure(*state, &options, &error));
     ASSERT_FAILS(edge_problem_run(*state, plan, problem, results, &error), GVN_ERROR_CANCELLED,
-                 "softmax was cancelled");
+                 "attention was cancelled");
     assert_true(seen[0] < 1);
     options.progress = NULL;
     ASSERT_OK(gvn_context_configure(*state, &options, &error));
@@ -253,22 +254,82 @@ static void limits_and_cancellation(void **state) {
     free(problem);
 }
 
-/* With a tiny cache, the CPU copies slabs of columns and writes past the cache. */
+static void assert_same_with_caches(gvn_context *context, edge_recipe recipe, size_t own,
+                                    size_t last) {
+    gvn_capabilities *capabilities = test_capabilities(context), before = *capabilities;
+    edge_problem *problem = problem_from(recipe);
+    float *whole = results_of(context, problem);
+    capabilities->cache_bytes[1] = own;
+    capabilities->cache_bytes[2] = last;
+    float *cramped = results_of(context, problem);
+    *capabilities = before;
+    assert_memory_equal(whole, cramped, (size_t)problem->result_count * sizeof(float));
+    free(whole);
+    free(cramped);
+    free(problem);
+}
+
+/* With tiny caches, the CPU prefetches, copies slabs of columns and writes past the caches. */
 static void small_caches(void **state) {
-    gvn_capabilities *capabilities = test_capabilities(*state), before = *capabilities;
     for (int kind = GVN_REDUCE_SUM; kind <= GVN_REDUCE_MUL; kind++) {
-        edge_problem *problem = problem_from(
-            (edge_recipe){EDGE_AGGREGATE, kind, 32, 32, 7800, 2200, kind % 2 ? 176 : 168,
-                          kind < GVN_REDUCE_MIN, .on_device = true});
-        float *whole = results_of(*state, problem);
-        capabilities->cache_bytes[2] = 5200;
-        float *in_slabs = results_of(*state, problem);
-        *capabilities = before;
-        assert_memory_equal(whole, in_slabs, (size_t)problem->result_count * sizeof(float));
-        free(whole);
-        free(in_slabs);
-        free(problem);
+        edge_recipe recipe = {
+            EDGE_AGGREGATE,   kind, 32, 32, 7800, 2200, kind % 2 ? 176 : 168, kind < GVN_REDUCE_MIN,
+            .on_device = true};
+        assert_same_with_caches(*state, recipe, kind % 3 ? 100 : 5600, 5200);
     }
+    for (edge_operator task = EDGE_AGGREGATE; task <= EDGE_SOFTMAX; task++)
+        for (int width = 3; width <= 33; width += 30)
+            assert_same_with_caches(*state, (edge_recipe){task, 1, 400, 400, 1500, .width = width},
+                                    100, 1000);
+}
+
+/* Threads share out edges that are sorted already, and one row spans several of their parts. */
+static void sorted_edges(void **state) {
+    enum {
+        EDGES = 70000,
+        NODES = 3000
+    };
+    static int32_t index[EDGES];
+    static float weights[EDGES], sums[NODES], expected[NODES];
+    gvn_error error;
+    gvn_plan *plan;
+    memset(expected, 0, sizeof expected);
+    for (int edge = 0; edge < EDGES; edge++) {
+        index[edge] = 1 + (GVN_MIN(edge, 9000) + GVN_MAX(edge - 50000, 0)) / 20 * 2;
+        expected[index[edge]] += weights[edge] = (float)(edge % 7);
+    }
+    const gvn_array given = gvn_vector(index, GVN_INT32, EDGES),
+                    out = gvn_vector(sums, GVN_FLOAT32, NODES);
+    const gvn_array factors = gvn_vector(weights, GVN_FLOAT32, EDGES);
+    const gvn_array ones = {GVN_FLOAT32, 1, {EDGES}, {0}, .data = (float[]){1}};
+    ASSERT_OK(gvn_context_configure(
+        *state, &(gvn_context_options){sizeof(gvn_context_options), .threads = 5}, &error));
+    ASSERT_OK(gvn_plan_from_index(*state, &given, NODES, &plan, &error));
+    ASSERT_OK(gvn_context_configure(*state, NULL, &error));
+    ASSERT_OK(gvn_scatter(plan, GVN_REDUCE_SUM, &ones, &factors, &out, NULL, &error));
+    assert_memory_equal(sums, expected, sizeof sums);
+    gvn_plan_release(plan);
+}
+
+/* A column of each copy takes 12 bytes. Under the lowest limit, none fits. */
+static void copies_under_a_limit(void **state) {
+    gvn_error error;
+    gvn_plan *plan = small_plan(*state);
+    const double columns[5][3] = {{0, 1, 2}, {0, 3, 4}, {0, 5, 6}, {0, 7, 8}, {0, 9, 10}};
+    const gvn_array x = {GVN_FLOAT64, 2, {3, 5}, {1, 3}, .data = (void *)columns};
+    const gvn_array weights = gvn_vector((const double[]){1, 2, 3, 4}, GVN_FLOAT64, 4);
+    for (size_t limit = 16; limit <= 64; limit += 48) {
+        double sums[3][5];
+        const gvn_array out = gvn_matrix(sums, GVN_FLOAT64, 3, 5);
+        gvn_context_options options = {sizeof options, .memory_limit = limit};
+        ASSERT_OK(gvn_context_configure(*state, &options, &error));
+        ASSERT_OK(gvn_aggregate(plan, GVN_REDUCE_SUM, &x, &weights, &out, NULL, &error));
+        assert_int_equal(gvn_context_report(*state).peak_memory, limit == 64 ? 64 : 0);
+        assert_memory_equal(sums, ((const double[15]){7, 15, 23, 31, 39, 6, 18, 30, 42, 54}),
+                            sizeof sums);
+    }
+    ASSERT_OK(gvn_context_configure(*state, NULL, &error));
+    gvn_plan_release(plan);
 }
 
 static void *sum_often(void *plan) {
@@ -303,8 +364,9 @@ int main(void) {
         cmocka_unit_test(hub),
         cmocka_unit_test(limits_and_cancellation),
     };
-    const struct CMUnitTest on_the_cpu[] = {cmocka_unit_test(small_caches),
-                                            cmocka_unit_test(shared_after_its_context_closed)};
+    const struct CMUnitTest on_the_cpu[] = {
+        cmocka_unit_test(small_caches), cmocka_unit_test(sorted_edges),
+        cmocka_unit_test(copies_under_a_limit), cmocka_unit_test(shared_after_its_context_closed)};
     const struct CMUnitTest in_host_memory[] = {cmocka_unit_test(offsets_past_32_bits)};
     return TEST_ON_DEVICES(tests, TEST_EVERY_DEVICE) +
            TEST_ON_DEVICES(in_host_memory, TEST_CPU | TEST_SIMULATOR) +
