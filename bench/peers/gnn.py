@@ -6,14 +6,14 @@ import ctypes
 import statistics
 import time
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 import torch
 
 from . import pyg_gnn
-from .harness import Array, Comparison, Library, Rate, Settings, measure
+from .harness import Array, Comparison, Library, Rate, Settings, measure, timed
 
 EPOCHS = 200
 LEAST_ACCURACY = 0.81
@@ -23,6 +23,8 @@ PARAMETERS = 8
 
 
 def fastest(routes: dict[str, Callable[[], object]]) -> str:
+    if len(routes) == 1:
+        return next(iter(routes))
     for route in routes.values():
         route()
     return max(routes, key=lambda name: measure(routes[name], 1, 1).median)
@@ -55,7 +57,7 @@ def compare_training(settings: Settings, place: str, kind: str) -> Comparison:
         their_seconds.append(time.perf_counter() - start)
         their_accuracies.append(trainer.accuracy())
     return Comparison(
-        f"cora {kind}",
+        f"train {kind.upper()}, Cora",
         settings.device,
         settings.threads,
         "epochs",
@@ -90,7 +92,7 @@ class OurLayer:
 
     def __init__(self, library: Library, kind: str, module: Any, edges: Any, x: Any, given: Any):
         self.library, self.buffers = library, list[ctypes.c_void_p]()
-        plan, nodes, length = ctypes.c_void_p(), ctypes.c_int64(NODES), ctypes.c_int64()
+        plan, nodes, length = ctypes.c_void_p(), ctypes.c_int64(len(x)), ctypes.c_int64()
         options = PlanOptions(ctypes.sizeof(PlanOptions), kind in ("gcn", "gat"))
         pointers = map(ctypes.byref, (options, plan))
         ends = ctypes.byref(Array.of(edges))
@@ -147,37 +149,42 @@ def power_law_edges() -> Any:
     return np.stack([chosen // NODES, chosen % NODES])
 
 
-def compare_layer(settings: Settings, place: str, kind: str, width: int, edges: Any) -> Comparison:
-    x, given = torch.randn(2, NODES, width, device=place)
-    theirs = pyg_gnn.Layers(kind, torch.from_numpy(edges).to(place), x, given)
+def compare_layer(
+    settings: Settings, place: str, name: str, shape: pyg_gnn.Shape, edges: Any, nodes: int
+) -> Iterator[Comparison]:
+    """Forward and backward, from C and as a module of gravane.torch."""
+    x, given = (torch.randn(nodes, width, device=place) for width in shape[1:3])
+    theirs = pyg_gnn.Layers(shape, torch.from_numpy(edges).to(place), x, given)
     route = fastest(theirs.routes)
-    their_rate = measure(theirs.routes[route], EDGES, settings.repeats)
-    ours = OurLayer(Library(settings), kind, theirs.module, edges, x, given)
-    ours.run()
-    rate = measure(ours.run, EDGES, settings.repeats)
-    error = max(ours.error(ours.out, theirs.out), ours.error(ours.gradients.input, theirs.x.grad))
+    their_rate = timed(theirs.routes[route], settings.repeats)
+    out, gradient = theirs.out.detach(), theirs.x.grad
+
+    def row(interface: Any, rate: Rate, error: float) -> Comparison:
+        common = (name, settings.device, settings.threads, "calls", rate, f"PyG ({route})")
+        passed = error < 2e-3  # Rounding moves a few values across a ReLU's kink.
+        notes: dict[str, object] = {"relative difference": f"{error:.1e}"}
+        return Comparison(*common, their_rate, passed, notes, interface)
+
+    ours = OurLayer(Library(settings), shape.kind, theirs.module, edges, x, given)
+    rate = timed(ours.run, settings.repeats)
+    yield row("C", rate, max(ours.error(ours.out, out), ours.error(ours.gradients.input, gradient)))
     ours.close()
-    return Comparison(
-        f"layer {kind} {width}",
-        settings.device,
-        settings.threads,
-        "edges forward and backward",
-        rate,
-        f"PyG ({route})",
-        their_rate,
-        error < 2e-3,  # Rounding moves a few values across a ReLU's kink.
-        {"relative difference": f"{error:.1e}"},
-    )
+    if settings.device.startswith(place):
+        rate = timed(
+            theirs.route(settings.package("gravane.torch"), "edge_index"), settings.repeats
+        )
+        pairs = ((theirs.out.detach(), out), (theirs.x.grad, gradient))
+        yield row("Python", rate, max(float((a - b).norm() / b.norm()) for a, b in pairs))
 
 
 def comparisons(settings: Settings) -> Iterator[Comparison]:
     torch.set_num_threads(settings.threads)
     place = "cuda" if settings.on_gpu() and torch.cuda.is_available() else "cpu"
     for kind in ("gcn", "gat"):
-        if settings.filter in f"cora {kind}":
+        if settings.filter in f"train {kind.upper()}, Cora":
             yield compare_training(settings, place, kind)
-    cases = [(kind, 64) for kind in KINDS] + [("gcn", 16), ("gcn", 256)]
-    cases = [case for case in cases if settings.filter in "layer {} {}".format(*case)]
-    edges = power_law_edges() if cases else None
-    for kind, width in cases:
-        yield compare_layer(settings, place, kind, width, edges)
+    edges = cache(power_law_edges)
+    for kind, width in [(kind, 64) for kind in KINDS] + [("gcn", 16), ("gcn", 256)]:
+        shape = pyg_gnn.Shape(kind, width, width, 8 if kind == "gat" else 1)
+        if settings.filter in (name := f"{shape}, 1M power-law edges"):
+            yield from compare_layer(settings, place, name, shape, edges(), NODES)

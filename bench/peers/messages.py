@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 import torch
 
-from peers.harness import Array, Comparison, Rate, Settings, timed
-from peers.message_passing import keep_freed_memory
+from peers.harness import Array, Comparison, Rate, Settings, measure, timed
+from peers.message_passing import keep_freed_memory, sample
 from peers.operators import REDUCTIONS, Operators, Resident, random_edges, random_values
 from peers.torch_operators import pyg
 
@@ -24,7 +24,6 @@ Tensors = dict[str, torch.Tensor]
 
 @dataclasses.dataclass(frozen=True)
 class Message:
-    name: str
     expression: str
     reduction: str
     operands: tuple[str, ...]  # `w` has one column.
@@ -32,16 +31,14 @@ class Message:
 
 
 MESSAGES = (
-    Message("gine", "relu(x_j + e)", "sum", ("x_j", "e"), lambda x_j, e: (x_j + e).relu()),
+    Message("relu(x_j + e)", "sum", ("x_j", "e"), lambda x_j, e: (x_j + e).relu()),
     Message(
-        "gated",
         "sigmoid(k_i + q_j) * v_j",
         "sum",
         ("k_i", "q_j", "v_j"),
         lambda k_i, q_j, v_j: (k_i + q_j).sigmoid() * v_j,
     ),
     Message(
-        "difference",
         "(x_j - x_i) * w",
         "max",
         ("x_j", "x_i", "w"),
@@ -89,7 +86,6 @@ class Problem:
     edges: Any
     arrays: dict[str, Any]
     flow: Any  # The gradient of the result.
-    backward: bool
 
     def ours(self, settings: Settings) -> Callable[[], list[Resident]]:
         operators = Operators(settings, self.edges, NODES)
@@ -102,23 +98,22 @@ class Problem:
             arrays = [MessageArray(name.encode(), a.array, b.array) for name, a, b in named]
             given = (reduction, text, (MessageArray * len(arrays))(*arrays), len(arrays))
             operators.work(out, "gvn_message", *given, out)()
-            if self.backward:
-                operators.work(out, "gvn_message_backward", *given, flow)()
+            operators.work(out, "gvn_message_backward", *given, flow)()
             operators.wait()
-            return [out, *gradients] if self.backward else [out]
+            return [out, *gradients]
 
         return run
 
     def theirs(self, forward: Callable[..., Any], device: str) -> Callable[[], list[Any]]:
-        edges, flow = (torch.from_numpy(array).to(device) for array in (self.edges, self.flow))
+        edges, flow = (torch.tensor(array, device=device) for array in (self.edges, self.flow))
         tensors = {
-            name: torch.from_numpy(array).to(device).requires_grad_(self.backward)
+            name: torch.from_numpy(array).to(device).requires_grad_()
             for name, array in self.arrays.items()
         }
 
         def run() -> list[Any]:
             out = forward(edges, tensors)
-            gradients = torch.autograd.grad(out, [*tensors.values()], flow) if self.backward else ()
+            gradients = torch.autograd.grad(out, [*tensors.values()], flow)
             if out.is_cuda:
                 torch.cuda.synchronize()
             return [out.detach(), *gradients]
@@ -126,7 +121,7 @@ class Problem:
         return run
 
 
-def make_problem(message: Message, features: int, backward: bool) -> Problem:
+def make_problem(message: Message, features: int) -> Problem:
     edges = random_edges("power-law", NODES, EDGES)
     # Without loops, whose messages of exactly 0 PyTorch miscounts in a maximum.
     edges[0] = (edges[0] + (edges[0] == edges[1])) % NODES
@@ -134,37 +129,41 @@ def make_problem(message: Message, features: int, backward: bool) -> Problem:
         name[0]: random_values(NODES if name[1:] else EDGES, 1 if name == "w" else features)
         for name in message.operands
     }
-    return Problem(message, edges, arrays, random_values(NODES, features), backward)
+    return Problem(message, edges, arrays, random_values(NODES, features))
 
 
-def agree(found: list[Resident], expected: list[Any]) -> bool:
-    pairs = ((a.fetch(), b.cpu().numpy()) for a, b in zip(found, expected, strict=True))
+def agree(found: list[Any], expected: list[Any]) -> bool:
+    pairs = zip(map(sample, found), map(sample, expected), strict=True)
     return all(np.linalg.norm(a - b) <= 1e-3 * np.linalg.norm(b) for a, b in pairs)
 
 
-def compare(settings: Settings, name: str, problem: Problem, device: str) -> Comparison:
-    def rate(work: Callable[[], object]) -> Rate:
-        calls = timed(work, settings.repeats)
-        return Rate(calls.median * EDGES, calls.spread)
-
+def compare(settings: Settings, name: str, problem: Problem, device: str) -> Iterator[Comparison]:
     def unfused(edges: torch.Tensor, tensors: Tensors) -> torch.Tensor:
         return plain(problem.message, edges, tensors)
 
+    def fused(edges: torch.Tensor, tensors: Tensors) -> Any:
+        message, package = problem.message, settings.package("gravane.torch")
+        return package.fused_message(message.expression, edges, NODES, message.reduction, **tensors)
+
     torch.compiler.reset()
-    peers = {"PyTorch": unfused, "torch.compile": torch.compile(unfused)}
+    peers = {"torch.compile": torch.compile(unfused), "PyTorch": unfused}
     if pyg:
         peers["PyG"] = pyg_layer(problem.message)
-    work = problem.ours(settings)
-    found, ours, rates, passed = work(), rate(work), {}, True
+    rates: dict[str, Rate] = {}
     for peer, forward in peers.items():
-        theirs = problem.theirs(forward, device)
-        passed &= agree(found, theirs())
-        rates[peer] = rate(theirs)
+        work = problem.theirs(forward, device)
+        expected, rates[peer] = work(), measure(work, 1, 1)
+        if 2 * rates[peer].median > max(rate.median for rate in rates.values()):
+            rates[peer] = timed(work, settings.repeats)
     best = max(rates, key=lambda peer: rates[peer].median)
-    notes: dict[str, object] = {peer: str(rates[peer]) for peer in rates if peer != best}
-    return Comparison(
-        name, settings.device, settings.threads, "edges", ours, best, rates[best], passed, notes
-    )
+    notes: dict[str, object] = {peer: f"{1e3 / rate.median:.3g} ms" for peer, rate in rates.items()}
+    ours: dict[Any, Any] = {"C": problem.ours(settings)}
+    if settings.device.startswith(device):
+        ours["Python"] = problem.theirs(fused, device)
+    for interface, work in ours.items():
+        passed, rate = agree(work(), expected), timed(work, settings.repeats)
+        common = (name, settings.device, settings.threads, "calls", rate, best, rates[best])
+        yield Comparison(*common, passed, notes, interface)
 
 
 def comparisons(settings: Settings) -> Iterator[Comparison]:
@@ -173,10 +172,9 @@ def comparisons(settings: Settings) -> Iterator[Comparison]:
         return
     keep_freed_memory()
     torch.set_num_threads(settings.threads)
-    for features in (64,) if on_gpu else (16, 64, 256):
-        for message in MESSAGES:
-            for backward in (True,) if on_gpu else (False, True):
-                name = f"{message.name}-{features}-{'both' if backward else 'forward'}"
-                if settings.filter in name:
-                    problem = make_problem(message, features, backward)
-                    yield compare(settings, name, problem, "cuda" if on_gpu else "cpu")
+    for message, odd_width in zip(MESSAGES, (7, 33, 3), strict=True):
+        for features in (64,) if on_gpu else (64, odd_width):
+            name = f"{message.reduction} of `{message.expression}`, {features}, 1M edges"
+            if settings.filter in name:
+                problem = make_problem(message, features)
+                yield from compare(settings, name, problem, "cuda" if on_gpu else "cpu")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -11,6 +12,7 @@ import numpy as np
 from peers.harness import Array, Library, Settings
 
 REDUCTIONS = ("sum", "mean", "min", "max", "mul")
+SOURCE, DOT = 0, 3
 
 
 def random_edges(kind: str, nodes: int, edges: int) -> Any:
@@ -21,16 +23,25 @@ def random_edges(kind: str, nodes: int, edges: int) -> Any:
     return generator.choice(nodes, (2, edges), p=chances)
 
 
-def aligned(*shape: int) -> Any:
+def aligned(*shape: int, dtype: Any = np.float32) -> Any:
     """Zeros that start on a cache line, as PyTorch's do."""
     count = int(np.prod(shape))
-    spare = np.zeros(count + 16, np.float32)
-    return spare[-spare.ctypes.data % 64 // 4 :][:count].reshape(shape)
+    spare = np.zeros(count + 16, dtype)
+    return spare[-spare.ctypes.data % 64 // spare.itemsize :][:count].reshape(shape)
+
+
+@functools.cache
+def normal_numbers() -> Any:
+    """A prime number of them, so that no two rows of a column are tied by their repeating."""
+    return np.random.default_rng(2).standard_normal(4_000_037, np.float32)
 
 
 def random_values(*shape: int) -> Any:
     values = aligned(*shape)
-    np.random.default_rng().standard_normal(dtype=np.float32, out=values)
+    numbers = np.roll(normal_numbers(), np.random.default_rng().integers(4_000_000))
+    for start in range(0, values.size, numbers.size):
+        part = values.reshape(-1)[start : start + numbers.size]
+        part[:] = numbers[: part.size]
     return values
 
 
@@ -76,7 +87,7 @@ class Operators:
         return Resident(self.library, values, self.on_host)
 
     def blank(self, *likes: Any) -> list[Resident]:
-        return [self.place(aligned(*like.shape)) for like in likes]
+        return [self.place(aligned(*like.shape, dtype=like.dtype)) for like in likes]
 
     def build(self) -> None:
         self.library.library.gvn_plan_release(self.plan)
@@ -95,7 +106,9 @@ class Operators:
 
         return call
 
-    def aggregate(self, reduction: str, values: Any, weights: Any, flow: Any) -> tuple[Work, Work]:
+    def aggregate(
+        self, reduction: str, values: Any, weights: Any, flow: Any, function: str = "gvn_aggregate"
+    ) -> tuple[Work, Work]:
         out, gradient = self.blank(flow, values)
         given = (
             REDUCTIONS.index(reduction),
@@ -104,8 +117,27 @@ class Operators:
             out,
         )
         return (
-            self.work(out, "gvn_aggregate", *given, None),
-            self.work(gradient, "gvn_aggregate_backward", *given, self.place(flow), gradient, None),
+            self.work(out, function, *given, None),
+            self.work(gradient, f"{function}_backward", *given, self.place(flow), gradient, None),
+        )
+
+    def scatter(self, reduction: str, values: Any, flow: Any) -> tuple[Work, Work]:
+        return self.aggregate(reduction, values, None, flow, "gvn_scatter")
+
+    def gather(self, values: Any, flow: Any) -> tuple[Work, Work]:
+        out, gradient = self.blank(flow, values)
+        return (
+            self.work(out, "gvn_gather", SOURCE, self.place(values), out),
+            self.work(gradient, "gvn_gather_backward", SOURCE, self.place(flow), gradient),
+        )
+
+    def dot(self, first: Any, second: Any, flow: Any) -> tuple[Work, Work]:
+        out, *gradients = self.blank(flow, first, second)
+        given = (DOT, self.place(first), self.place(second))
+        flows = (self.place(flow), *gradients)
+        return (
+            self.work(out, "gvn_edge_apply", *given, out),
+            self.work(gradients[1], "gvn_edge_apply_backward", *given, *flows),
         )
 
     def attend(self, values: Any, of_sources: Any, of_targets: Any, flow: Any) -> tuple[Work, Work]:

@@ -18,6 +18,13 @@ PACKAGES = ["gravane.torch", "torch_geometric.nn"]
 LOSS_TOLERANCE = 1e-4
 
 
+def title(kind: str) -> str:
+    name = (
+        "custom layer" if kind == "own" else kind.upper().replace(" WITH DROPOUT", " with dropout")
+    )
+    return f"ported script, {name}, 1M edges"
+
+
 def train(settings: Settings, package: str, kind: str, epochs: int, **environment: str) -> Any:
     """In a process of its own, whose peak memory is then the script's."""
     place = settings.device if settings.device.startswith("cuda") else "cpu"
@@ -51,7 +58,7 @@ def compare(settings: Settings, kind: str) -> Comparison:
             (run["bytes"][1] - run["bytes"][0]) // 10**6 for run in tight
         ]
     return Comparison(
-        f"ported {kind}",
+        title(kind),
         settings.device,
         settings.threads,
         "epochs",
@@ -60,8 +67,9 @@ def compare(settings: Settings, kind: str) -> Comparison:
         rate_of(theirs["seconds"][1:], 1),
         apart < LOSS_TOLERANCE,
         notes,
+        "Python",
     )
 
 
 def comparisons(settings: Settings) -> Iterator[Comparison]:
-    return (compare(settings, kind) for kind in KINDS if settings.filter in f"ported {kind}")
+    return (compare(settings, kind) for kind in KINDS if settings.filter in title(kind))

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import warnings
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.io
@@ -48,7 +49,7 @@ class Cora:
     @staticmethod
     def routes(kind: str) -> list[str]:
         """How the sparse features are multiplied, and how the edges are given."""
-        forms = ["edge_index", "CSR"] if kind == "gcn" else ["edge_index"]
+        forms = ["edge_index", "CSR"] if kind != "gat" else ["edge_index"]
         return [f"{first}, {form}" for first in ("sparse.mm", "embedding_bag") for form in forms]
 
 
@@ -59,15 +60,14 @@ class Trainer:
         self.cora, self.first, self.gat = cora, first, kind == "gat"
         self.dropout = 0.6 if self.gat else 0.5
         self.edges = adjacency(cora.edges, cora.shape[0], form)
-        gat = partial(geometric.nn.GATConv, dropout=self.dropout)
-        gcn = partial(geometric.nn.GCNConv, cached=True)
-        layers = (
-            [gat(cora.shape[1], 8, 8), gat(64, 7)]
-            if self.gat
-            else [gcn(cora.shape[1], 16), gcn(16, 7)]
-        )
-        self.weight = torch.nn.Parameter(layers[0].lin.weight.T.contiguous().to(cora.place))
-        layers[0].lin = torch.nn.Identity()
+        layers = self.make_layers(kind, cora.shape[1])
+        self.paired = kind == "sage"
+        # The first product is taken out of its layer, so that it can be sparse.
+        columns = {"gcn": 16, "sage": 2 * 64}.get(kind, 64)
+        weight = torch.nn.init.xavier_uniform_(torch.empty(cora.shape[1], columns))
+        self.weight = torch.nn.Parameter(weight.to(cora.place))
+        for name in {"sage": ["lin_l", "lin_r"], "gin": ["nn.0"]}.get(kind, ["lin"]):
+            layers[0].set_submodule(name, torch.nn.Identity())
         self.layers = torch.nn.ModuleList(layers).to(cora.place)
         self.optimizer = torch.optim.Adam(
             [self.weight, *self.layers.parameters()],
@@ -75,6 +75,13 @@ class Trainer:
             weight_decay=5e-4,
             fused=True,
         )
+
+    def make_layers(self, kind: str, features: int) -> list[Any]:
+        if kind == "gat":
+            gat = partial(geometric.nn.GATConv, dropout=self.dropout)
+            return [gat(features, 8, 8), gat(64, 7)]
+        hidden = 16 if kind == "gcn" else 64
+        return [Shape(kind, *each).make(cached=True) for each in ((features, hidden), (hidden, 7))]
 
     def logits(self) -> Any:
         cora, training = self.cora, self.layers.training
@@ -84,6 +91,7 @@ class Trainer:
             x = functional.embedding_bag(*bags, mode="sum", per_sample_weights=values)
         else:
             x = torch.sparse_csr_tensor(cora.starts, cora.columns, values, cora.shape) @ self.weight
+        x = x.chunk(2, 1) if self.paired else x
         x = (functional.elu if self.gat else functional.relu)(self.layers[0](x, self.edges))
         return self.layers[1](functional.dropout(x, self.dropout, training), self.edges)
 
@@ -100,28 +108,41 @@ class Trainer:
         return float((self.logits().argmax(1) == self.cora.labels)[self.cora.test].float().mean())
 
 
-def make_layer(kind: str, width: int) -> Any:
-    if kind == "gcn":
-        return geometric.nn.GCNConv(width, width, cached=True)
-    if kind == "sage":
-        return geometric.nn.SAGEConv(width, width)
-    if kind == "gat":
-        return geometric.nn.GATConv(width, width // 8, heads=8)
-    linear = partial(torch.nn.Linear, width, width)
-    return geometric.nn.GINConv(torch.nn.Sequential(linear(), torch.nn.ReLU(), linear()))
+class Shape(NamedTuple):
+    kind: str
+    inputs: int
+    outputs: int
+    heads: int = 1
+
+    def __str__(self) -> str:
+        outputs = f"{self.heads} x {self.outputs // self.heads}" if self.heads > 1 else self.outputs
+        return f"{self.kind.upper()} layer, {self.inputs} to {outputs}"
+
+    def make(self, layers: Any = geometric.nn, **options: Any) -> Any:
+        """`options` are for GCN."""
+        if self.kind == "gcn":
+            return layers.GCNConv(self.inputs, self.outputs, **options)
+        if self.kind == "sage":
+            return layers.SAGEConv(self.inputs, self.outputs)
+        if self.kind == "gat":
+            return layers.GATConv(self.inputs, self.outputs // self.heads, heads=self.heads)
+        first, second = (torch.nn.Linear(each, self.outputs) for each in self[1:3])
+        return layers.GINConv(torch.nn.Sequential(first, torch.nn.ReLU(), second))
 
 
 class Layers:
     """One layer's forward and backward pass. `out` and `x.grad` are those of the latest."""
 
-    def __init__(self, kind: str, edges: Any, x: Any, given: Any) -> None:
-        self.x, self.given = x.clone().requires_grad_(), given
-        self.module = make_layer(kind, x.shape[1]).to(x.device)
-        self.routes: dict[str, Any] = {}
-        for form in ["edge_index"] if kind == "gat" else ["edge_index", "CSR"]:
-            module = make_layer(kind, x.shape[1]).to(x.device)
-            module.load_state_dict(self.module.state_dict())
-            self.routes[form] = partial(self.run, module, adjacency(edges, len(x), form))
+    def __init__(self, shape: Shape, edges: Any, x: Any, given: Any) -> None:
+        self.shape, self.edges, self.x, self.given = shape, edges, x.clone().requires_grad_(), given
+        self.module = shape.make().to(x.device)
+        forms = ["edge_index"] if shape.kind == "gat" else ["edge_index", "CSR"]
+        self.routes = {form: self.route(geometric.nn, form) for form in forms}
+
+    def route(self, layers: Any, form: str) -> Callable[[], None]:
+        module = self.shape.make(layers, cached=True).to(self.x.device)
+        module.load_state_dict(self.module.state_dict())
+        return partial(self.run, module, adjacency(self.edges, len(self.x), form))
 
     def run(self, module: Any, edges: Any) -> None:
         module.zero_grad()

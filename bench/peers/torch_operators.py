@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import importlib.util
 import warnings
 from collections.abc import Callable
@@ -12,7 +13,6 @@ import torch
 Call = Callable[[], Any]
 Routes = dict[str, tuple[Call, ...]]  # Forward, and then backward.
 DEFAULT_PATH = "PyG edge_index"
-EMBEDDING_BAG = "embedding_bag"
 
 warnings.filterwarnings("ignore", message="Sparse")
 if not hasattr(torch.jit, "script"):  # PyG 2.8 still uses it on import.
@@ -28,16 +28,25 @@ pyg, dgl = optional("torch_geometric"), optional("dgl")
 
 
 def by_autograd(function: Callable[..., Any], inputs: list[Any], flow: Any) -> tuple[Call, Call]:
-    """Only the backward pass is timed as such: its first call records the forward one."""
+    """The first forward call is recorded, for every backward one."""
     tracked = [values.detach().requires_grad_() for values in inputs]
     recorded: list[Any] = []
 
+    def forward() -> Any:
+        if recorded:
+            return function(*inputs)
+        recorded.append(function(*tracked))
+        return recorded[0]
+
     def backward() -> Any:
-        if not recorded:
-            recorded.append(function(*tracked))
         return torch.autograd.grad(recorded, tracked, flow, retain_graph=True)[len(inputs) // 2]
 
-    return lambda: function(*inputs), backward
+    return forward, backward
+
+
+def bags(rows: Any, values: Any, starts: Any, **options: Any) -> Call:
+    options |= {"mode": "sum", "include_last_offset": True}
+    return lambda: torch.nn.functional.embedding_bag(rows, values, starts, **options)
 
 
 class Peers:
@@ -45,8 +54,22 @@ class Peers:
         self.nodes, self.device, self.edges = nodes, device, torch.from_numpy(edges).to(device)
         self.sides = [self.sort(1), self.sort(0)]
         if dgl:
-            self.graph = dgl.graph(tuple(self.edges.int()), num_nodes=nodes)
-            self.graph.create_formats_()
+            self.graph = self.dgl_graph()
+
+    def dgl_graph(self) -> Any:
+        graph = dgl.graph(tuple(self.edges.int()), num_nodes=self.nodes)
+        graph.create_formats_()
+        return graph
+
+    def plan(self) -> Routes:
+        if dgl:
+            return {"DGL": (self.dgl_graph,)}
+        return {"torch.sort": (lambda: [self.sort(end) for end in (0, 1)],)}
+
+    @functools.cached_property
+    def index(self) -> Any:
+        index = pyg.EdgeIndex(self.edges, sparse_size=(self.nodes, self.nodes))
+        return index.sort_by("col")[0].fill_cache_()
 
     def sort(self, end: int) -> tuple[Any, Any, Any]:
         """The order of the edges by one end, the starts of the rows, and the other ends."""
@@ -69,20 +92,16 @@ class Peers:
         degrees = torch.bincount(self.edges[1], minlength=self.nodes)[self.edges[1]]
         plain = weights is None and reduction == "sum"
         if weights is None:
-            weights = 1 / degrees if reduction == "mean" else torch.ones_like(degrees).float()
-        forward, backward = self.matrices(weights)
+            weights = 1 / degrees if reduction == "mean" else torch.ones_like(degrees)
+        forward, backward = self.matrices(weights.to(x.dtype))
 
         def bag(matrix: Any, values: Any) -> Call:
-            settings = {"mode": "sum", "include_last_offset": True}
-            scales = None if plain else matrix.values()
             rows = (matrix.col_indices(), values, matrix.crow_indices())
-            return lambda: torch.nn.functional.embedding_bag(
-                *rows, per_sample_weights=scales, **settings
-            )
+            return bags(*rows, per_sample_weights=None if plain else matrix.values())
 
         routes: Routes = {
+            "embedding_bag": (bag(forward, x), bag(backward, flow)),
             "torch CSR": (lambda: forward @ x, lambda: backward @ flow),
-            EMBEDDING_BAG: (bag(forward, x), bag(backward, flow)),
         }
         if self.device == "cpu":
             routes["torch CSR with reduce"] = (
@@ -94,30 +113,71 @@ class Peers:
     def aggregate(self, reduction: str, values: Any, edge_weights: Any, gradient: Any) -> Routes:
         x, flow = self.tensors(values, gradient)
         weights = None if edge_weights is None else self.tensors(edge_weights)[0]
-        routes = self.linear(reduction, x, weights, flow) if reduction != "max" else {}
-        if reduction == "max" and self.device == "cpu":
-            matrix = self.matrices(torch.ones(self.edges.shape[1]))[0]
-            routes["torch CSR"] = by_autograd(
-                lambda x: torch.sparse.mm(matrix, x, "amax"), [x], flow
-            )
+        extreme = reduction in ("min", "max")
+        routes = {} if extreme else self.linear(reduction, x, weights, flow)
         if dgl:
             name = f"copy_u_{reduction}" if weights is None else "u_mul_e_sum"
             extra = [] if weights is None else [weights[:, None]]
             routes["DGL"] = by_autograd(
                 lambda x: getattr(dgl.ops, name)(self.graph, x, *extra), [x], flow
             )
+        if extreme and self.device == "cpu":
+            matrix = self.matrices(torch.ones(self.edges.shape[1]))[0]
+            routes["torch CSR"] = by_autograd(
+                lambda x: torch.sparse.mm(matrix, x, f"a{reduction}"), [x], flow
+            )
+        # With a gradient to find, the extremes of an EdgeIndex are the default path's.
+        if pyg and weights is None and x.is_cpu and x.dtype is torch.float32 and not extreme:
+            product = functools.partial(self.index.matmul, reduce=reduction, transpose=True)
+            routes["PyG EdgeIndex"] = by_autograd(product, [x], flow)
         if pyg:
             layer = pyg.nn.SimpleConv(reduction)
             routes[DEFAULT_PATH] = by_autograd(lambda x: layer(x, self.edges, weights), [x], flow)
-        if pyg and weights is None and self.device == "cpu":
-            index = pyg.EdgeIndex(self.edges, sparse_size=(self.nodes, self.nodes))
-            index = index.sort_by("col")[0].fill_cache_()
-            forward, backward = by_autograd(
-                lambda x: index.matmul(x, reduce=reduction, transpose=True), [x], flow
-            )
-            # With a gradient to find, its maximum is the default path's.
-            routes["PyG EdgeIndex"] = (forward,) if reduction == "max" else (forward, backward)
         return routes
+
+    def scatter(self, reduction: str, values: Any, gradient: Any) -> Routes:
+        x, flow = self.tensors(values, gradient)
+        targets, (order, starts, _) = self.edges[1], self.sides[0]
+        routes: Routes = {}
+        if reduction == "sum":
+            routes["embedding_bag"] = (bags(order.int(), x, starts),)
+            routes["PyTorch"] = (
+                lambda: torch.zeros_like(flow).index_add_(0, targets, x),
+                lambda: flow.index_select(0, targets),
+            )
+        if dgl:
+            reduce = getattr(dgl.ops, f"copy_e_{reduction}")
+            routes["DGL"] = by_autograd(lambda x: reduce(self.graph, x), [x], flow)
+        if pyg:
+            routes["PyG"] = by_autograd(
+                lambda x: pyg.utils.scatter(x, targets, 0, self.nodes, reduction), [x], flow
+            )
+        return routes
+
+    def gather(self, values: Any, gradient: Any) -> Routes:
+        x, flow = self.tensors(values, gradient)
+        order, starts, _ = self.sides[1]
+        forward, backward = by_autograd(lambda x: x.index_select(0, self.edges[0]), [x], flow)
+        return {
+            "embedding_bag": (
+                lambda: torch.nn.functional.embedding(self.edges[0], x),
+                bags(order.int(), flow, starts),
+            ),
+            "PyTorch": (forward, backward),
+        }
+
+    def dot(self, *arrays: Any) -> Routes:
+        *inputs, flow = self.tensors(*arrays)
+        sources, targets = self.edges
+
+        def plain(first: Any, second: Any) -> Any:
+            return (first.index_select(0, sources) * second.index_select(0, targets)).sum(1)
+
+        found = {
+            "DGL": dgl and (lambda a, b: dgl.ops.u_dot_v(self.graph, a, b)[:, 0]),
+            "PyTorch": plain,
+        }
+        return {name: by_autograd(route, inputs, flow) for name, route in found.items() if route}
 
     def attend(self, *arrays: Any) -> Routes:
         """What GATConv does between its linear maps and its bias."""
