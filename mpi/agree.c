@@ -10,12 +10,15 @@ gvn_status gvn_mpi_check(int result, gvn_error *error) {
 }
 
 gvn_status gvn_mpi_place(MPI_Comm ranks, int *rank, int *count, gvn_error *error) {
-    int started, ended;
+    int started, ended, joins_two_groups;
     GVN_MPI_TRY(MPI_Initialized(&started));
     GVN_MPI_TRY(MPI_Finalized(&ended));
     if (!started || ended || ranks == MPI_COMM_NULL)
         return GVN_FAIL(error, GVN_ERROR_ARGUMENT,
                         "MPI is not running, or the communicator is null");
+    GVN_MPI_TRY(MPI_Comm_test_inter(ranks, &joins_two_groups));
+    if (joins_two_groups)
+        return GVN_FAIL(error, GVN_ERROR_ARGUMENT, "the communicator is an inter-communicator");
     GVN_MPI_TRY(MPI_Comm_rank(ranks, rank));
     return gvn_mpi_check(MPI_Comm_size(ranks, count), error);
 }

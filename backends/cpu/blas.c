@@ -6,10 +6,18 @@
 #include "base/memory.h"
 
 #include <omp.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 
 gvn_blas_functions gvn_blas;
+
+static __typeof__(openblas_get_config) *get_configuration;
+
+/* Past the threads that it was built for, it runs out of buffers, and prints or ends the process.
+ */
+static int most_callers = 25; /* Every build has buffers for twice as many. */
 
 static gvn_status load(void *data, gvn_error *error) {
     static const char *const files[] = {"libopenblas.so.0", GVN_OPENBLAS_FILE, NULL};
@@ -20,11 +28,16 @@ static gvn_status load(void *data, gvn_error *error) {
         {"dsyev_", &gvn_blas.dsyev},
         {"dsyevr_", &gvn_blas.dsyevr},
         {"dpotrf_", &gvn_blas.dpotrf},
+        {"openblas_get_config", &get_configuration},
         {"openblas_get_parallel", &gvn_blas.threading},
         {"openblas_get_num_threads", &gvn_blas.get_threads},
         {"openblas_set_num_threads", &gvn_blas.set_threads},
     };
-    return gvn_library_open(files, symbols, GVN_COUNT_OF(symbols), error);
+    GVN_TRY(gvn_library_open(files, symbols, GVN_COUNT_OF(symbols), error));
+    const char *most = strstr(get_configuration(), "MAX_THREADS=");
+    if (most)
+        most_callers = (int)GVN_MAX(strtol(strchr(most, '=') + 1, NULL, 10), most_callers);
+    return GVN_OK;
 }
 
 /* OpenBLAS tries for ever to map 128 MiB for each of its threads and each of its callers. */
@@ -57,12 +70,13 @@ static void count_callers(int change) {
     pthread_mutex_unlock(&lock);
 }
 
-gvn_status gvn_blas_enter(int threads, gvn_error *error) {
+gvn_status gvn_blas_enter(int *threads, gvn_error *error) {
     static gvn_once once = GVN_ONCE_INIT;
-    GVN_TRY(check_address_space(threads, error));
+    GVN_TRY(check_address_space(*threads, error));
     gvn_error cause;
     if (gvn_once_run(&once, load, NULL, &cause) != GVN_OK)
         return GVN_FAIL(error, GVN_ERROR_UNSUPPORTED, "no OpenBLAS: %s", cause.message);
+    *threads = GVN_MIN(*threads, most_callers);
     count_callers(1);
     return GVN_OK;
 }

@@ -32,10 +32,11 @@ typedef struct gvn_blas_functions {
 extern gvn_blas_functions gvn_blas;
 
 /*
- * Between these, `threads` threads of a parallel region may call the functions, each after
- * omp_set_num_threads(1): the OpenMP build asks for that count, which ends with the region.
+ * Between these, `*threads` threads of a parallel region, a count that entering may lower, may call
+ * the functions, each after omp_set_num_threads(1): the OpenMP build asks for that count, which
+ * ends with the region.
  */
-gvn_status gvn_blas_enter(int threads, gvn_error *error);
+gvn_status gvn_blas_enter(int *threads, gvn_error *error);
 void gvn_blas_leave(void);
 
 #endif

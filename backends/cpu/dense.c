@@ -81,7 +81,7 @@ static void factor_column(gvn_dense matrix, int64_t column, int64_t tiles, bool 
 gvn_status gvn_dense_factor(int threads, gvn_dense matrix, bool *definite, gvn_error *error) {
     const int64_t tiles = gvn_divide_up(matrix.rows, TILE);
     threads = threads_for(threads, tiles - 1);
-    GVN_TRY(gvn_blas_enter(threads, error));
+    GVN_TRY(gvn_blas_enter(&threads, error));
     *definite = true;
 #pragma omp parallel num_threads(threads)
     {
@@ -102,7 +102,7 @@ static gvn_status solve_in_strips(int threads, gvn_dense lower, bool transposed,
     if (vectors.rows == 0 || lower.rows == 0)
         return GVN_OK;
     threads = threads_for(threads, gvn_divide_up(vectors.rows, TILE));
-    GVN_TRY(gvn_blas_enter(threads, error));
+    GVN_TRY(gvn_blas_enter(&threads, error));
 #pragma omp parallel num_threads(threads)
     {
         omp_set_num_threads(1);

@@ -17,7 +17,7 @@ static bool solve(const gvn_eigenproblem *problem) {
 gvn_status gvn_solve_eigenproblems(const gvn_eigenproblem *problems, int64_t count, int threads,
                                    gvn_error *error) {
     threads = (int)GVN_MIN(threads, count);
-    GVN_TRY(gvn_blas_enter(threads, error));
+    GVN_TRY(gvn_blas_enter(&threads, error));
     int64_t failures = 0;
 #pragma omp parallel num_threads(threads) reduction(+ : failures)
     {
@@ -46,7 +46,7 @@ static gvn_status find_leading(gvn_dense matrix, double *values, gvn_dense vecto
     for (int64_t row = 0; row < size; row++)
         for (int64_t column = 0; column <= row; column++)
             GVN_AT(matrix, row, column) *= -1;
-    GVN_TRY(gvn_blas_enter(1, error));
+    GVN_TRY(gvn_blas_enter(&(int){1}, error));
 #pragma omp parallel num_threads(1)
     {
         omp_set_num_threads(1);

@@ -136,7 +136,7 @@ gvn_status gvn_cpu_gemm(void *state, const gvn_gemm *gemm, int threads, gvn_erro
         if (!partials.host)
             return GVN_OUT_OF_MEMORY(error);
     }
-    gvn_status status = gvn_blas_enter(threads, error);
+    gvn_status status = gvn_blas_enter(&threads, error);
     if (status == GVN_OK) {
         multiply_pieces(gemm, &tiles, &partials, threads);
         gvn_blas_leave();

@@ -1,6 +1,8 @@
 /* What the library leaves alone in its process, and how it fares after a fork. */
 #include "tests/linalg/trial.h"
 
+#include "backends/cpu/blas.h"
+
 #include <omp.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -47,6 +49,18 @@ static void drivers_leave_the_signal_handlers(void **state) {
         if (sigaction(number, NULL, &after) == 0 && after.sa_handler != before[number].sa_handler)
             TEST_FAIL("the handler of signal %d changed", number);
     }
+}
+
+/* With more callers than it has buffers, it would print. */
+static void openblas_gets_no_more_threads_than_it_was_built_for(void **state) {
+    int many = 100000, few = 2;
+    gvn_error error;
+    ASSERT_OK(gvn_blas_enter(&many, &error));
+    gvn_blas_leave();
+    ASSERT_OK(gvn_blas_enter(&few, &error));
+    gvn_blas_leave();
+    assert_in_range(many, 25, 4096);
+    assert_int_equal(few, 2);
 }
 
 static bool works_on_one_thread(gvn_context *context) {
@@ -97,6 +111,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(drivers_leave_the_signal_handlers),
         cmocka_unit_test(a_child_works_on_one_thread),
+        cmocka_unit_test(openblas_gets_no_more_threads_than_it_was_built_for),
         cmocka_unit_test(a_child_is_refused_its_parents_driver),
         cmocka_unit_test(too_little_address_space_is_an_error),
     };

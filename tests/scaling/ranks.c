@@ -120,6 +120,14 @@ static void gram_matrices(MPI_Comm ranks, gvn_context *context, int rank) {
     gvn_graphs_release(graphs);
 }
 
+static void an_inter_communicator_is_refused(MPI_Comm pair, int rank) {
+    MPI_Comm across;
+    gvn_context *context;
+    MPI_Intercomm_create(MPI_COMM_SELF, 0, pair, 1 - rank, 0, &across);
+    EXPECT_FAILURE(gvn_mpi_context_open(across, NULL, &context, &error), "inter-communicator");
+    MPI_Comm_free(&across);
+}
+
 int main(void) {
     gvn_context *context;
     if (gvn_mpi_context_open(MPI_COMM_WORLD, NULL, &context, &error) != GVN_ERROR_ARGUMENT)
@@ -145,6 +153,7 @@ int main(void) {
         EXPECT(gvn_context_report(context).threads <= (gvn_core_count() + 1) / 2);
         a_faulty_part_fails_on_all(pair, context, rank);
         gram_matrices(pair, context, rank);
+        an_inter_communicator_is_refused(pair, rank);
         gvn_context_close(context);
         MPI_Comm_free(&pair);
     }
