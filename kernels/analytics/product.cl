@@ -33,7 +33,7 @@ FUNCTION uint64_t sum_before(LOCAL const uint64_t *running, int64_t count) {
 }
 
 /* The running sums of a lane's own entries. */
-FUNCTION void sum_entries(piece_arguments piece, int64_t first, GLOBAL const uint32_t *neighbours,
+OUTLINED void sum_entries(piece_arguments piece, int64_t first, GLOBAL const uint32_t *neighbours,
                           GLOBAL const uint32_t *weights, GLOBAL const uint64_t *values,
                           uint64_t *terms) {
     uint32_t words[LANE_ENTRIES];

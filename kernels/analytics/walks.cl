@@ -58,7 +58,7 @@ typedef struct walk_arrays {
  * Moves the pairs of a row's coupons from `pair` on, in steps of `stride`. Where the piece has only
  * part of the row, it moves those that pick an edge of that part.
  */
-FUNCTION void move_pairs(walk_arguments rule, const walk_arrays *arrays, int32_t row, int64_t pair,
+OUTLINED void move_pairs(walk_arguments rule, const walk_arrays *arrays, int32_t row, int64_t pair,
                          int64_t stride) {
     const piece_arguments piece = rule.piece;
     int64_t first = arrays->offsets[row] - piece.first_entry;

@@ -69,4 +69,16 @@ FUNCTION int trailing_zeros64(uint64_t bits) {
 #define fabsf fabs
 #define fminf fmin
 #define fmaxf fmax
+
+#ifdef POCL_DEVICE_ADDRESS_BITS
+/* PoCL's native_exp2 is a slow call. Adding 1.5 x 2^23 leaves a float's integer in its low bits. */
+FUNCTION float fast_exp2f(float power) {
+    power = power < -127.0f ? -127.0f : power > 128.0f ? 128.0f : power;
+    const float rounded = power + 0x1.8p23f, x = (power - (rounded - 0x1.8p23f)) * 0.69314718f;
+    const float tail = 1.0f / 24 + x * (1.0f / 120 + x * (1.0f / 720 + x * (1.0f / 5040)));
+    return (1.0f + x * (1.0f + x * (0.5f + x * (1.0f / 6 + x * tail)))) *
+           as_float((as_uint(rounded) + 127) << 23);
+}
+#else
 #define fast_exp2f native_exp2
+#endif

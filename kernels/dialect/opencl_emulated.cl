@@ -36,7 +36,7 @@ FUNCTION uint64_t team_ballot(LOCAL uint32_t *team, bool vote) {
  * quadratic time over the result: minutes for a solver. Calls are cheap to copy.
  */
 #if defined(POCL_DEVICE_ADDRESS_BITS) && !defined(__OPTIMIZE__)
-#define OUTLINED static __attribute__((noinline, unused))
+#define OUTLINED static __attribute__((noinline, minsize, unused))
 #endif
 
 /* Oclgrind cannot run the annotation that inlining leaves where a function returned a struct. */

@@ -28,9 +28,11 @@ void gvn_dialect_append(gvn_text *whole, const gvn_capabilities *capabilities, i
     gvn_text_append(whole,
                     "#define DIALECT_%s\n"
                     "#define TEAM_WIDTH %d\n"
+                    "#define WIDEST_CREW %d\n"
                     "#define GROUP_SIZE %d\n"
                     "#define LOCAL_MEMORY %zu\n",
-                    chosen->name, capabilities->team_width, group_size, capabilities->local_memory);
+                    chosen->name, capabilities->team_width, gvn_widest_crew(capabilities),
+                    group_size, capabilities->local_memory);
     gvn_text_append(whole, "%s%s%s", chosen->language, chosen->teams, portable_source);
 }
 

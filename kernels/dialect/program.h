@@ -12,6 +12,15 @@ typedef struct gvn_kernel_text {
     int group_size; /* A multiple of the device's team width, up to its largest group. */
 } gvn_kernel_text;
 
+/*
+ * The most lanes that may share an item in a text without barriers. Where a shuffle would be a
+ * CPU's barrier, each lane works alone.
+ */
+static inline int gvn_widest_crew(const gvn_capabilities *device) {
+    const bool emulated = device->dialect == GVN_DIALECT_OPENCL_EMULATED;
+    return emulated && device->info.kind == GVN_DEVICE_CPU ? 1 : device->team_width;
+}
+
 /* The kernel belongs to the device, which compiles each text only once. */
 gvn_status gvn_kernel_build(gvn_device *device, const gvn_kernel_text *text,
                             const gvn_kernel **kernel, gvn_error *error);

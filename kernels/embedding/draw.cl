@@ -1,4 +1,5 @@
 /* Fills a pool from a graph on the device: a lane for each sample. */
+#include "kernels/common/no_barriers.cl"
 #include "kernels/embedding/batch.h"
 
 KERNEL(draw)

@@ -12,12 +12,10 @@ static int group_size(const gvn_device *device) {
     return GVN_MIN(GROUP_LANES, device->capabilities.largest_group);
 }
 
-/* The fewest lanes that take a row in one pass. Where shuffles are a CPU's barriers, one. */
+/* The fewest lanes that take a row in one pass. */
 static int crew_width(const gvn_capabilities *device, int pieces) {
-    if (device->dialect == GVN_DIALECT_OPENCL_EMULATED && device->info.kind == GVN_DEVICE_CPU)
-        return 1;
     int width = 1;
-    while (width < pieces && width < device->team_width)
+    while (width < pieces && width < gvn_widest_crew(device))
         width *= 2;
     return width;
 }

@@ -5,12 +5,13 @@
  *
  * Given: DIMENSION, NEGATIVES, CREW_WIDTH, and PIECE, the floats in a piece, which is 1 or 4.
  */
+#include "kernels/common/no_barriers.cl"
 #include "kernels/embedding/batch.h"
 
 #define STRIDE (CREW_WIDTH * PIECE)
 #define LOG2_E 1.44269504f
 
-/* Macros, because a call costs more than its work where a driver's optimiser must stay off. */
+/* The dialect has no vector operators. */
 #if PIECE == 4
 typedef float4 piece;
 #define NO_PIECE make_float4(0.0f, 0.0f, 0.0f, 0.0f)

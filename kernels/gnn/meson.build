@@ -1,3 +1,3 @@
 cpu_sources += files('cpu.c', 'cpu_products.c')
 library_sources += files('gpu.c')
-kernel_texts += files('dense.cl')
+kernel_texts += files('column_sums.cl', 'dense.cl')

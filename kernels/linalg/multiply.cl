@@ -25,9 +25,9 @@ FUNCTION REAL real_from(uint64_t bits) {
  * lanes follow the axis that is contiguous, and the odd pitch keeps them in different banks either
  * way.
  */
-FUNCTION void load_slice(LOCAL REAL *slice, int width, GLOBAL const REAL *source, int64_t extent,
-                         int64_t depth, int64_t stride, int64_t depth_stride) {
-    for (int place = group_lane(); place < width * SLICE_DEPTH; place += GROUP_SIZE) {
+OUTLINED void load_slice(int lane, LOCAL REAL *slice, int width, GLOBAL const REAL *source,
+                         int64_t extent, int64_t depth, int64_t stride, int64_t depth_stride) {
+    for (int place = lane; place < width * SLICE_DEPTH; place += GROUP_SIZE) {
         int i = depth_stride == 1 ? place / SLICE_DEPTH : place % width;
         int k = depth_stride == 1 ? place % SLICE_DEPTH : place / width;
         slice[k * (width + 1) + i] =
@@ -35,7 +35,7 @@ FUNCTION void load_slice(LOCAL REAL *slice, int width, GLOBAL const REAL *source
     }
 }
 
-FUNCTION void add_slices(REAL *sums, LOCAL const REAL *a, LOCAL const REAL *b) {
+OUTLINED void add_slices(REAL *RESTRICT sums, LOCAL const REAL *a, LOCAL const REAL *b) {
     UNROLL
     for (int k = 0; k < SLICE_DEPTH; k++) {
         UNROLL
@@ -66,12 +66,13 @@ KERNEL(multiply)(INPUT(REAL, a), INPUT(REAL, b), OUTPUT(REAL, c), ARGUMENTS(mult
     for (int i = 0; i < SIDE * SIDE; i++)
         sums[i] = (REAL)0;
     for (int64_t k = slab * arguments.slab_depth; k < end; k += SLICE_DEPTH) {
-        load_slice(a_slice, TILE_ROWS,
+        load_slice(group_lane(), a_slice, TILE_ROWS,
                    a + top * arguments.a_strides[0] + k * arguments.a_strides[1],
                    arguments.rows - top, end - k, arguments.a_strides[0], arguments.a_strides[1]);
-        load_slice(
-            b_slice, TILE_COLUMNS, b + left * arguments.b_strides[1] + k * arguments.b_strides[0],
-            arguments.columns - left, end - k, arguments.b_strides[1], arguments.b_strides[0]);
+        load_slice(group_lane(), b_slice, TILE_COLUMNS,
+                   b + left * arguments.b_strides[1] + k * arguments.b_strides[0],
+                   arguments.columns - left, end - k, arguments.b_strides[1],
+                   arguments.b_strides[0]);
         group_barrier();
         add_slices(sums, a_slice + down, b_slice + across);
         group_barrier();

@@ -103,7 +103,8 @@ static gvn_status map(gvn_device *device, const gvn_step *step, gvn_error *error
     if (!step->views[GVN_HEAD_OUT].by)
         return launch(&self, "map_quads", step->side->positions, arguments->quads, error);
     arguments->dot_lanes = 1;
-    while (arguments->dot_lanes < GVN_MIN(arguments->head_quads, MOST_DOT_LANES))
+    const int most = GVN_MIN(gvn_widest_crew(&device->capabilities), MOST_DOT_LANES);
+    while (arguments->dot_lanes < GVN_MIN(arguments->head_quads, most))
         arguments->dot_lanes *= 2;
     return launch(&self, "map_heads", step->side->positions,
                   (int64_t)step->settings.heads * arguments->dot_lanes, error);

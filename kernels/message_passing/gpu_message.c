@@ -113,7 +113,7 @@ static gvn_status run(gvn_device *device, const gvn_step *step, gvn_error *error
                                    .has_edges = step->side->edges.memory != NULL}};
     /* The lanes do not depend on alignment, so neither does the order of a sum over them. */
     const int vector = self.arguments.width % 4 == 0 ? 4 : 1;
-    while (1 << self.arguments.lane_shift < device->capabilities.team_width &&
+    while (1 << self.arguments.lane_shift < gvn_widest_crew(&device->capabilities) &&
            vector << self.arguments.lane_shift < self.arguments.width)
         self.arguments.lane_shift++;
     for (int view = 0; view < GVN_MESSAGE_VIEWS; view++)

@@ -7,6 +7,7 @@
  *   BATCH             the positions whose loads are in flight together
  *   OUTPUTS, VECTOR, ALIGNED, COMBINATION, and SUMS_COLUMNS if any output is single
  */
+#include "kernels/common/no_barriers.cl"
 #include "kernels/message_passing/formulas.h"
 #include "kernels/message_passing/message_arguments.h"
 

@@ -13,7 +13,8 @@
 /* It divides every piece's length. */
 #define SLICE 8
 
-FUNCTION void add_slice(double *own, LOCAL const double *rows, LOCAL const double *columns) {
+OUTLINED void add_slice(double *RESTRICT own, LOCAL const double *rows,
+                        LOCAL const double *columns) {
     UNROLL_BY(2)
     for (int sample = 0; sample < SLICE; sample++) {
         UNROLL

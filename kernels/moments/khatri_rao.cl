@@ -1,4 +1,5 @@
 /* The Khatri-Rao product for a type REAL. Neighbouring lanes write neighbouring elements. */
+#include "kernels/common/no_barriers.cl"
 #include "kernels/moments/khatri_rao_arguments.h"
 
 KERNEL(khatri_rao)

@@ -4,8 +4,11 @@
 
 #include <stdint.h>
 
-/* A lane's multiply-adds in one round or sweep, none of which waits for another. */
+/* A lane's multiply-adds in one round, none of which waits for another. */
 #define GVN_ROOFLINE_CHAINS 16
+
+/* A sweep goes through so many parts of the array at once; one would leave prefetchers idle. */
+#define GVN_ROOFLINE_STREAMS 4
 
 /* Each step is x = x factor + 1. The factor is an argument so that no compiler can fold it. */
 typedef struct gvn_roofline_arguments {

@@ -1,4 +1,5 @@
 #include "kernels/dialect/vector.h"
+#include "kernels/roofline/arguments.h"
 #include "kernels/roofline/ops.h"
 
 /* Enough to hide the latency of every unit, and few enough for 16 registers. */
@@ -43,18 +44,13 @@ static gvn_status spin(gvn_device *device, gvn_type type, int64_t rounds, const 
     return GVN_OK;
 }
 
-/* One stream of addresses would leave most of a core's prefetchers idle. */
-enum {
-    STREAMS = 4
-};
-
 static gvn_status sweep(gvn_device *device, float factor, const gvn_memory *array,
                         gvn_error *error) {
     gvn_floats *values = array->host;
-    const size_t length = array->bytes / sizeof *values / STREAMS;
+    const size_t length = array->bytes / sizeof *values / GVN_ROOFLINE_STREAMS;
 #pragma omp parallel for num_threads(device->threads) schedule(static)
     for (size_t index = 0; index < length; index++)
-        for (size_t stream = 0; stream < STREAMS; stream++) {
+        for (size_t stream = 0; stream < GVN_ROOFLINE_STREAMS; stream++) {
             gvn_floats *value = values + stream * length + index;
             *value = factor == 0 ? gvn_splat(1) : *value * factor + 1;
         }

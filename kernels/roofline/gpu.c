@@ -12,11 +12,9 @@ static gvn_status launch(gvn_device *device, const char *name, gvn_type type, in
                          const gvn_memory *array, gvn_roofline_arguments arguments,
                          gvn_error *error) {
     const gvn_address addresses[] = {gvn_at(array, 0)};
-    const gvn_kernel_text text = {probes_source,
-                                  type == GVN_FLOAT32 ? GVN_WITHOUT_BARRIERS "#define REAL float\n"
-                                                      : GVN_WITHOUT_BARRIERS
-                                      "#define REAL double\n",
-                                  .name = name};
+    const gvn_kernel_text text = {
+        probes_source, type == GVN_FLOAT32 ? "#define REAL float\n" : "#define REAL double\n",
+        .name = name};
     return gvn_launch_text(device, text, lanes, GVN_LAUNCH_WITH(addresses, arguments), error);
 }
 
@@ -33,7 +31,7 @@ static gvn_status spin(gvn_device *device, gvn_type type, int64_t rounds, const 
 static gvn_status sweep(gvn_device *device, float factor, const gvn_memory *array,
                         gvn_error *error) {
     const gvn_roofline_arguments arguments = {(int64_t)array->bytes / 4, .factor = factor};
-    return launch(device, "sweep", GVN_FLOAT32, arguments.count / GVN_ROOFLINE_CHAINS, array,
+    return launch(device, "sweep", GVN_FLOAT32, arguments.count / GVN_ROOFLINE_STREAMS, array,
                   arguments, error);
 }
 

@@ -7,7 +7,7 @@
 /* Keeps values moving, as real data does, and bounded. */
 #define GVN_ROOFLINE_FACTOR (-0.999F)
 
-/* An array's bytes are a multiple of this, which is what the largest group sweeps. */
+/* An array's bytes are a multiple of this, and so of what any group sweeps. */
 #define GVN_ROOFLINE_GRAIN 16384
 
 typedef struct gvn_roofline_ops {

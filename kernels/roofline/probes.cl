@@ -1,3 +1,4 @@
+#include "kernels/common/no_barriers.cl"
 #include "kernels/roofline/arguments.h"
 
 KERNEL(spin)(OUTPUT(float, array), ARGUMENTS(gvn_roofline_arguments)) {
@@ -24,19 +25,20 @@ KERNEL(spin)(OUTPUT(float, array), ARGUMENTS(gvn_roofline_arguments)) {
         array[0] = (float)sum;
 }
 
-/* Many coalesced loads in flight suit a GPU, and unlike 16-byte ones a CPU's vectoriser too. */
+/* A word from each stream: enough loads in flight for a GPU, and for a CPU's prefetchers. */
 KERNEL(sweep)(OUTPUT(float, array), ARGUMENTS(gvn_roofline_arguments)) {
     BEGIN_KERNEL;
     BIND(array);
-    GLOBAL float *own = array + group_index() * GVN_ROOFLINE_CHAINS * GROUP_SIZE + group_lane();
-    if (group_index() >= arguments.count / (GVN_ROOFLINE_CHAINS * GROUP_SIZE))
+    const int64_t length = arguments.count / GVN_ROOFLINE_STREAMS;
+    GLOBAL float *own = array + group_index() * GROUP_SIZE + group_lane();
+    if (group_index() >= length / GROUP_SIZE)
         return;
     const float factor = arguments.factor;
-    float values[GVN_ROOFLINE_CHAINS];
+    float values[GVN_ROOFLINE_STREAMS];
     UNROLL
-    for (int index = 0; index < GVN_ROOFLINE_CHAINS; index++)
-        values[index] = factor != 0.0f ? own[index * GROUP_SIZE] : 0.0f;
+    for (int stream = 0; stream < GVN_ROOFLINE_STREAMS; stream++)
+        values[stream] = factor != 0.0f ? own[stream * length] : 0.0f;
     UNROLL
-    for (int index = 0; index < GVN_ROOFLINE_CHAINS; index++)
-        own[index * GROUP_SIZE] = values[index] * factor + 1.0f;
+    for (int stream = 0; stream < GVN_ROOFLINE_STREAMS; stream++)
+        own[stream * length] = values[stream] * factor + 1.0f;
 }
