@@ -54,6 +54,12 @@ endforeach
 foreach name : ['bonds', 'pdb', 'targets']
   suites += {'files' / name: {'sources': 'files/scratch.c'}}
 endforeach
+suites += {'files/limits': {'sources': 'files/scratch.c', 'native': true}}
+fuzz_sources = ['files/scratch.c', 'fuzz/fuzz.c']
+foreach name : ['checkpoints', 'expressions', 'gnn_model', 'gp_model', 'graphs', 'sets', 'tensors']
+  fuzz_sources += 'fuzz/targets' / name + '.c'
+endforeach
+suites += {'fuzz/replay': {'sources': fuzz_sources, 'args': meson.current_source_dir()}}
 suites += {'command_molecules': {'script': true}}
 suites += {'command_text': {'script': true}}
 suites += {'cases/small': {'sources': 'cases/run.c', 'dependencies': cases, 'kernels': true}}

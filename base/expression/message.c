@@ -22,7 +22,6 @@ typedef struct parser {
 /* Functions that are made of several operations */
 
 static int relu(gvn_builder *builder, int a, int b) {
-
     return gvn_apply(builder, GVN_GATE, a, a);
 }
 

@@ -10,6 +10,7 @@
 #include "base/error.h"
 
 #define DEEPEST_NESTING 64
+#define LONGEST_TEXT (1 << 20)
 
 size_t gvn_most_operands(const char *text) {
     /* Something stands between any two, and each brings an operation. */
@@ -84,6 +85,9 @@ gvn_status gvn_parse(gvn_parser *parser, const gvn_language *language, const cha
                      gvn_arena *arena, gvn_expression *expression, gvn_error *error) {
     gvn_scanner *scanner = &parser->scanner;
     *parser = (gvn_parser){language, .scanner = {text, text + strlen(text), text, GVN_OK, error}};
+    if (scanner->end - text > LONGEST_TEXT)
+        return GVN_FAIL(error, GVN_ERROR_ARGUMENT, "the expression has more than %d bytes",
+                        LONGEST_TEXT);
     if (!GVN_NEW(arena, expression->parameters, gvn_most_operands(text)))
         return GVN_OUT_OF_MEMORY(error);
     GVN_TRY(gvn_builder_start(&parser->builder, error));

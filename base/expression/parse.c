@@ -129,19 +129,17 @@ static int parse_number(parser *self, role of) {
 /* Features */
 
 static int find_feature(parser *self, gvn_name name) {
-    gvn_text known = {0};
-    int found = NONE;
-    for (int feature = 0; feature < self->feature_count; feature++) {
-        gvn_text_append(&known, "%s%s", feature ? ", " : "", self->features[feature].name);
+    for (int feature = 0; feature < self->feature_count; feature++)
         if (gvn_name_is(name, self->features[feature].name))
-            found = feature;
-    }
-    if (found == NONE)
-        gvn_scanner_fail(&self->common.scanner, name.start,
-                         "unknown feature '%.*s' (there are: %s)", GVN_MIN(name.length, 200),
-                         name.start, known.characters ? known.characters : "none");
+            return feature;
+    gvn_text known = {0};
+    for (int feature = 0; feature < self->feature_count; feature++)
+        gvn_text_append(&known, "%s%s", feature ? ", " : "", self->features[feature].name);
+    gvn_scanner_fail(&self->common.scanner, name.start, "unknown feature '%.*s' (there are: %s)",
+                     GVN_MIN(name.length, 200), name.start,
+                     known.characters ? known.characters : "none");
     gvn_text_release(&known);
-    return found;
+    return NONE;
 }
 
 static int intern_input(parser *self, gvn_input wanted) {

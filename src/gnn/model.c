@@ -45,6 +45,9 @@ static gvn_status list_tensors(gvn_gnn *model, gvn_tensor *list, gvn_error *erro
 
 static gvn_status match_tensors(const gvn_tensors *ours, const gvn_tensors *given,
                                 gvn_error *error) {
+    if (given->count > (int64_t)GVN_MOST_STAGES * GVN_PARAMETERS)
+        return GVN_FAIL(error, GVN_ERROR_INPUT, "no architecture has a place for %" PRId64 " tensors",
+                        given->count);
     for (const gvn_tensor *each = ours->tensors; each < ours->tensors + ours->count; each++) {
         const gvn_array *found = gvn_tensors_find(given, each->name);
         gvn_error cause;

@@ -43,6 +43,7 @@ typedef struct gvn_drawing {
     int32_t atom_count, bond_count;
     struct gvn_kekule_vertex *vertices; /* Made when they are first needed. */
     uint64_t *colours;                  /* Likewise. */
+    int64_t steps;                      /* Of the searches so far, whose work is limited. */
     gvn_arena arena;
 } gvn_drawing;
 

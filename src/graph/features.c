@@ -82,6 +82,10 @@ gvn_status gvn_features_check(gvn_features features, int64_t items, gvn_error *e
     if (features.count < 0 || (features.count > 0 && !features.features))
         return GVN_FAIL(error, GVN_ERROR_ARGUMENT, "there is no array of %d %s features",
                         features.count, features.item);
+    if (features.count > GVN_MOST_FEATURES)
+        return GVN_FAIL(error, GVN_ERROR_INPUT,
+                        "there are more than %d named %s features; join them into vectors",
+                        GVN_MOST_FEATURES, features.item);
     for (int index = 0; index < features.count; index++) {
         const gvn_feature *feature = &features.features[index];
         if (!feature->name || !feature->name[0])

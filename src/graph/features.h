@@ -5,6 +5,9 @@
 #include "base/graphs.h"
 
 /* The features of one graph's nodes, or of its edges. */
+/* Of the nodes, and of the edges. Each is looked for among all. */
+#define GVN_MOST_FEATURES 4096
+
 typedef struct gvn_features {
     const char *item; /* "node" or "edge", for messages. */
     const gvn_feature *features;

@@ -8,20 +8,36 @@
 #include "src/graph/elements.h"
 
 #define NONE (-1)
+#define MOST_STEPS (1 << 27)
+#define STEPS_AN_ATOM 256
 
 typedef struct gvn_kekule_vertex {
-    int32_t mate, parent, base;
+    int32_t mate, parent;
+    int32_t base; /* Leads, from atom to atom, to the base of its shrunken ring. */
     int32_t reached, queued; /* Slots of two lists, which have nothing to do with this atom. */
     bool takes_part;
     bool even; /* An alternating path of even length leads here: it could be the one left over. */
-    bool on_path, in_blossom;
+    int64_t visit; /* The latest search for a common base that came by. */
 } vertex;
 
 typedef struct search {
     gvn_drawing *drawing;
     vertex *vertices;
     int32_t reached, queued; /* The lengths of the lists. */
+    int64_t visits;
 } search;
+
+/* A sheet of n conjugated atoms takes about n^2 steps. Past the limit, searches find nothing. */
+static bool is_spent(const gvn_drawing *drawing) {
+    return drawing->steps > MOST_STEPS + (int64_t)STEPS_AN_ATOM * drawing->atom_count;
+}
+
+static gvn_status check_steps(const gvn_drawing *drawing, gvn_error *error) {
+    return is_spent(drawing) ? GVN_FAIL(error, GVN_ERROR_INPUT,
+                                        "its conjugated rings are past the limit of about 10,000 "
+                                        "fused atoms; give positions, and an adjacency rule")
+                             : GVN_OK;
+}
 
 static gvn_status start(gvn_drawing *drawing, search *self, gvn_error *error) {
     if (!drawing->vertices && !GVN_NEW(&drawing->arena, drawing->vertices, drawing->atom_count))
@@ -47,59 +63,64 @@ static void make_even(search *self, int32_t atom) {
     self->vertices[self->queued++].queued = atom;
 }
 
-static int32_t common_base(const search *self, int32_t one, int32_t other) {
-    vertex *vertices = self->vertices;
-    for (one = vertices[one].base; vertices[one].mate != NONE;
-         one = vertices[vertices[vertices[one].mate].parent].base)
-        vertices[one].on_path = true;
-    other = vertices[other].base;
-    while (other != one && !vertices[other].on_path)
-        other = vertices[vertices[vertices[other].mate].parent].base;
-    return other;
+static int32_t base_of(vertex *vertices, int32_t atom) {
+    while (vertices[atom].base != atom)
+        atom = vertices[atom].base = vertices[vertices[atom].base].base;
+    return atom;
 }
 
-static void mark_blossom(const search *self, int32_t atom, int32_t base, int32_t child) {
+/* Climbs towards the root from both atoms in turn, until one meets the other's trail. */
+static int32_t common_base(search *self, int32_t one, int32_t other) {
     vertex *vertices = self->vertices;
-    while (vertices[atom].base != base) {
-        int32_t mate = vertices[atom].mate;
-        vertices[vertices[atom].base].in_blossom = vertices[vertices[mate].base].in_blossom = true;
+    int32_t climbers[2] = {one, other};
+    self->visits++;
+    for (int turn = 0;; turn = !turn) {
+        if (climbers[turn] == NONE)
+            continue;
+        vertex *base = &vertices[base_of(vertices, climbers[turn])];
+        if (base->visit == self->visits)
+            return base->base;
+        base->visit = self->visits;
+        climbers[turn] = base->mate == NONE ? NONE : vertices[base->mate].parent;
+    }
+}
+
+/* Joins one side of an odd ring to its base. */
+static void shrink_side(search *self, int32_t atom, int32_t base, int32_t child) {
+    vertex *vertices = self->vertices;
+    for (; base_of(vertices, atom) != base; atom = vertices[child].parent) {
         vertices[atom].parent = child;
-        child = mate;
-        atom = vertices[mate].parent;
+        child = vertices[atom].mate;
+        if (!vertices[child].even)
+            make_even(self, child);
+        if (vertices[atom].base == atom)
+            vertices[atom].base = base;
+        if (vertices[child].base == child)
+            vertices[child].base = base;
+        self->drawing->steps++;
     }
 }
 
 static void shrink_blossom(search *self, int32_t one, int32_t other) {
-    vertex *vertices = self->vertices;
-    int32_t base = common_base(self, one, other);
-    mark_blossom(self, one, base, other);
-    mark_blossom(self, other, base, one);
-    for (int32_t place = 0; place < self->reached; place++) {
-        int32_t atom = vertices[place].reached;
-        if (!vertices[vertices[atom].base].in_blossom)
-            continue;
-        vertices[atom].base = base;
-        if (!vertices[atom].even)
-            make_even(self, atom);
-    }
-    for (int32_t place = 0; place < self->reached; place++)
-        vertices[vertices[place].reached].in_blossom = vertices[vertices[place].reached].on_path =
-            false;
+    const int32_t base = common_base(self, one, other);
+    shrink_side(self, one, base, other);
+    shrink_side(self, other, base, one);
 }
 
 /* Follows alternating paths from an atom without a mate, and returns another such atom, or NONE. */
 static int32_t explore(search *self, int32_t root) {
-    const gvn_drawing *drawing = self->drawing;
+    gvn_drawing *drawing = self->drawing;
     vertex *vertices = self->vertices;
     forget_paths(self);
     vertices[self->reached++].reached = root;
     make_even(self, root);
-    for (int32_t next = 0; next < self->queued; next++) {
+    for (int32_t next = 0; next < self->queued && !is_spent(drawing); next++) {
         int32_t atom = vertices[next].queued;
+        drawing->steps += drawing->atoms[atom].arc_count;
         for (GVN_EACH_ARC(arc, drawing, atom)) {
             vertex *other = &vertices[arc->atom];
             if (!other->takes_part || !drawing->bonds[arc->bond].usable ||
-                other->base == vertices[atom].base || vertices[atom].mate == arc->atom)
+                vertices[atom].mate == arc->atom || base_of(vertices, arc->atom) == base_of(vertices, atom))
                 continue;
             if (other->even) {
                 shrink_blossom(self, atom, arc->atom);
@@ -194,6 +215,7 @@ static gvn_status place_hydrogen(search *self, int32_t root, gvn_error *error) {
     int32_t chosen = NONE;
     explore(self, root);
     for (int32_t place = 0; place < self->queued; place++) {
+        GVN_TRY(check_steps(self->drawing, error));
         const int32_t atom = self->vertices[place].queued;
         bool alike = true;
         if (!may_have_hydrogen(&atoms[atom]))
@@ -266,6 +288,7 @@ gvn_status gvn_kekulize(gvn_drawing *drawing, gvn_error *error) {
     GVN_TRY(choose_aromatic(&self, error));
     vertex *vertices = self.vertices;
     match_all(&self);
+    GVN_TRY(check_steps(drawing, error));
     for (int32_t atom = 0; atom < drawing->atom_count; atom++)
         if (may_have_hydrogen(&drawing->atoms[atom]) && vertices[atom].takes_part &&
             !vertices[atom].even)
@@ -345,5 +368,5 @@ gvn_status gvn_mark_resonance(gvn_drawing *drawing, gvn_error *error) {
         for (GVN_EACH_ARC(arc, drawing, atom))
             bond->resonant |= drawing->bonds[arc->bond].resonant;
     }
-    return GVN_OK;
+    return check_steps(drawing, error);
 }

@@ -12,6 +12,8 @@
 
 #define PREFIX "graphs."
 #define VERSION 1
+/* The values and offsets of both sides' features, and room for the arrays of a model. */
+#define MOST_PARTS (5 * GVN_MOST_FEATURES)
 
 enum {
     HEADER, /* The version, the kind and the adjacency rule. */
@@ -222,6 +224,8 @@ static gvn_status find_features(unpacking *self, int side, int64_t items, gvn_er
 }
 
 static gvn_status check_parts(unpacking *self, gvn_error *error) {
+    if (self->count > MOST_PARTS)
+        return GVN_FAIL(error, GVN_ERROR_INPUT, "they are among more than %d arrays", MOST_PARTS);
     GVN_TRY(take_fixed(self, NODE_OFFSETS, GVN_ANY_EXTENT, error));
     GVN_TRY(take_fixed(self, EDGE_OFFSETS, self->fixed[NODE_OFFSETS]->shape[0], error));
     GVN_TRY(take_fixed(self, STARTS, GVN_ANY_EXTENT, error));

@@ -42,6 +42,7 @@ gvn_status gvn_atoms_alike(gvn_drawing *drawing, int32_t one, int32_t other, boo
         return GVN_OK;
     if (!drawing->colours && !GVN_NEW(&drawing->arena, drawing->colours, 2 * drawing->atom_count))
         return GVN_OUT_OF_MEMORY(error);
+    drawing->steps += (int64_t)drawing->atom_count * (drawing->atom_count + drawing->bond_count);
     *alike = view_from(drawing, one) == view_from(drawing, other);
     return GVN_OK;
 }

@@ -49,7 +49,8 @@ typedef struct id_list {
 
 static void mark_rows(id_list *self) {
     const gvn_keyed_rows *rows = &self->rows;
-    for (const gvn_keyed_row *row = rows->rows; row < rows->rows + rows->count; row++) {
+    for (int64_t index = 0; index < rows->count; index++) {
+        const gvn_keyed_row *row = &rows->rows[index];
         int64_t number = 0;
         const bool known = row->key >= 0 &&
                            (!rows->has_values || (gvn_field_integer(row->value, ' ', &number) &&

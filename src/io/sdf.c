@@ -31,6 +31,9 @@ static gvn_status gather(reader *self, bool *has_data, gvn_error *error) {
         self->closed = gvn_span_take_prefix(&line, "$$$$");
         if (!line.begin || self->closed)
             return self->text.failed ? GVN_OUT_OF_MEMORY(error) : GVN_OK;
+        if (self->text.length > GVN_LONGEST_RECORD)
+            return GVN_FAIL_AT(error, self->source.path, self->record.line,
+                               "the record " GVN_TOO_LONG "; is its $$$$ missing?");
         *has_data = *has_data || gvn_line_has_data(line);
         gvn_text_add(&self->text, line.begin, gvn_span_length(line));
         gvn_text_add(&self->text, "\n", 1);

@@ -106,6 +106,8 @@ static gvn_status read_chunk(gvn_source *source, gvn_error *error) {
     size_t length = 0;
     for (bool ended = false; !ended && length == 0;) {
         size_t start = source->filled;
+        if (start > GVN_LONGEST_RECORD)
+            return GVN_FAIL_AT(error, source->path, source->line + 1, "the line " GVN_TOO_LONG);
         GVN_TRY(read_block(source, &ended, error));
         GVN_TRY(check_block(source, start, error));
         length = source->filled;

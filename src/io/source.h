@@ -8,6 +8,10 @@
 #include <inttypes.h>
 #include <zlib.h>
 
+/* Of a line, and of a row or record of several. A small gzip file can hold an endless one. */
+#define GVN_LONGEST_RECORD (128 << 20)
+#define GVN_TOO_LONG "is longer than 128 MiB, which is the limit"
+
 typedef struct gvn_source {
     const char *path;
     int64_t line;   /* The number of the latest line taken, from 1. */

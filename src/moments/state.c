@@ -3,10 +3,13 @@
 #include "src/moments/detector.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 #include <zlib.h>
 
 #define MAGIC "GVNSTATE"
+/* Far beyond those of variables that were scaled to a magnitude of 1. */
+#define LARGEST_CUMULANT 1e6
 
 enum {
     WORD = 8,
@@ -86,8 +89,6 @@ static gvn_status damaged(gvn_error *error) {
 static bool accounts_for(const header *head, size_t size) {
     double cumulants = head->steps > 0 ? (double)gvn_packed_size(head->variables, 4) : 0;
     for (int axis = 0; axis < GVN_SPACE_AXES && head->steps > 0 && head->block[axis] > 0; axis++) {
-        if (head->extents[axis] < 0)
-            return false;
         int64_t blocks = gvn_count_blocks(head->extents[axis], head->block[axis]);
         cumulants *= (double)blocks;
     }
@@ -95,6 +96,14 @@ static bool accounts_for(const header *head, size_t size) {
     return head->steps >= 0 && head->steps < INT64_MAX / 2 && head->floor_count >= 0 &&
            cumulants >= 0 && (head->steps > 0 ? head->variables > 0 : head->variables == 0) &&
            words * WORD == (double)(size - FIXED_BYTES);
+}
+
+static bool is_plausible(const header *head) {
+    bool plausible = (uint64_t)head->variables_first <= 1 && (uint64_t)head->route <= GVN_ROUTE_GEMM;
+    for (int axis = 0; axis < GVN_SPACE_AXES; axis++)
+        plausible &= head->steps > 0 && head->block[axis] > 0 ? head->extents[axis] >= 0
+                                                              : head->extents[axis] == 0;
+    return plausible;
 }
 
 static gvn_status read_header(const char *state, size_t size, header *head, gvn_error *error) {
@@ -110,7 +119,7 @@ static gvn_status read_header(const char *state, size_t size, header *head, gvn_
     uint64_t checksum;
     copy_words(&checksum, state + size - WORD, 1);
     bool whole = checksum == crc32_z(0, (const Bytef *)state, size - WORD);
-    return whole && accounts_for(head, size) ? GVN_OK : damaged(error);
+    return whole && is_plausible(head) && accounts_for(head, size) ? GVN_OK : damaged(error);
 }
 
 static gvn_status create(const header *head, const char *stored_floors, gvn_detector **detector,
@@ -131,6 +140,20 @@ static gvn_status create(const header *head, const char *stored_floors, gvn_dete
     return status;
 }
 
+static gvn_status read_history(const header *head, const char *stored, gvn_detector *self,
+                               gvn_error *error) {
+    GVN_TRY(gvn_detector_shape(self, head->extents, head->variables, error));
+    self->steps = head->steps;
+    stored += copy_words(self->last.divisors, stored, divisor_count(self));
+    copy_words(self->last.cumulants, stored, cumulant_count(self));
+    bool valid = true;
+    for (size_t i = 0; i < divisor_count(self); i++)
+        valid &= isfinite(self->last.divisors[i]) && self->last.divisors[i] > 0;
+    for (size_t i = 0; i < cumulant_count(self); i++)
+        valid &= fabs(self->last.cumulants[i]) <= LARGEST_CUMULANT;
+    return valid ? GVN_OK : damaged(error);
+}
+
 gvn_status gvn_detector_restore(const void *state, size_t size, gvn_detector **detector,
                                 gvn_error *error) {
     if (!detector)
@@ -138,19 +161,13 @@ gvn_status gvn_detector_restore(const void *state, size_t size, gvn_detector **d
     *detector = NULL;
     header head;
     GVN_TRY(read_header(state, size, &head, error));
-    const char *at = (const char *)state + WORD + sizeof head;
-    gvn_detector *self;
-    GVN_TRY(create(&head, at, &self, error));
-    gvn_status status =
-        head.steps > 0 ? gvn_detector_shape(self, head.extents, head.variables, error) : GVN_OK;
+    const char *floors = (const char *)state + WORD + sizeof head;
+    gvn_status status = create(&head, floors, detector, error);
+    if (status == GVN_OK && head.steps > 0)
+        status = read_history(&head, floors + head.floor_count * WORD, *detector, error);
     if (status != GVN_OK) {
-        gvn_detector_release(self);
-        return status;
+        gvn_detector_release(*detector);
+        *detector = NULL;
     }
-    self->steps = head.steps;
-    at += head.floor_count * WORD;
-    at += copy_words(self->last.divisors, at, divisor_count(self));
-    copy_words(self->last.cumulants, at, cumulant_count(self));
-    *detector = self;
-    return GVN_OK;
+    return status == GVN_ERROR_ARGUMENT ? damaged(error) : status;
 }

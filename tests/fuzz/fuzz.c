@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-const fuzz_target fuzz_targets[] = {
+const fuzz_target fuzz_targets[FUZZ_TARGETS] = {
     {"base_kernel", fuzz_base_kernel, NULL},
     {"message", fuzz_message, NULL},
     {"edge_list", fuzz_graph, "edges.txt"},
@@ -27,7 +27,6 @@ const fuzz_target fuzz_targets[] = {
     {"gnn_model", fuzz_gnn, NULL},
     {"detector_state", fuzz_detector, NULL},
     {"gram_blocks", fuzz_gram_blocks, "K.npy"},
-    {NULL, NULL, NULL},
 };
 
 gvn_arena fuzz_arena;

@@ -23,8 +23,8 @@ typedef struct fuzz_target {
     const char *file;
 } fuzz_target;
 
-/* The last has no name. */
-extern const fuzz_target fuzz_targets[];
+#define FUZZ_TARGETS 22
+extern const fuzz_target fuzz_targets[FUZZ_TARGETS];
 
 typedef gvn_status fuzz_function(fuzz_input input, const char *file);
 fuzz_function fuzz_base_kernel, fuzz_message;

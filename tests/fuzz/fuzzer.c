@@ -11,7 +11,7 @@
 int LLVMFuzzerInitialize(int *count, char ***arguments);
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 
-static const fuzz_target *target = fuzz_targets;
+static const fuzz_target *target;
 
 void fuzz_fail(const char *claim, const char *file, int line) {
     fprintf(stderr, "%s:%d: FALSE: %s (%s)\n", file, line, claim, fuzz_error.message);
@@ -32,9 +32,10 @@ int gzread(gzFile file, voidp buffer, unsigned room) {
 
 int LLVMFuzzerInitialize(int *count, char ***arguments) {
     const char *name = getenv("GRAVANE_FUZZ_TARGET");
-    while (target->name && !(name && strcmp(name, target->name) == 0))
-        target++;
-    REQUIRE(target->name);
+    for (int index = 0; name && index < FUZZ_TARGETS; index++)
+        if (strcmp(name, fuzz_targets[index].name) == 0)
+            target = &fuzz_targets[index];
+    REQUIRE(target);
     fuzz_start(getenv("GRAVANE_FUZZ_TESTS"));
     return 0;
 }
