@@ -224,8 +224,6 @@ static gvn_status find_features(unpacking *self, int side, int64_t items, gvn_er
 }
 
 static gvn_status check_parts(unpacking *self, gvn_error *error) {
-    if (self->count > MOST_PARTS)
-        return GVN_FAIL(error, GVN_ERROR_INPUT, "they are among more than %d arrays", MOST_PARTS);
     GVN_TRY(take_fixed(self, NODE_OFFSETS, GVN_ANY_EXTENT, error));
     GVN_TRY(take_fixed(self, EDGE_OFFSETS, self->fixed[NODE_OFFSETS]->shape[0], error));
     GVN_TRY(take_fixed(self, STARTS, GVN_ANY_EXTENT, error));
@@ -275,6 +273,8 @@ static gvn_status add_graph(const unpacking *self, int64_t graph, const char *id
 }
 
 static gvn_status unpack(unpacking *self, gvn_graphs *graphs, gvn_error *error) {
+    if (self->count > MOST_PARTS)
+        return GVN_FAIL(error, GVN_ERROR_INPUT, "they are among more than %d arrays", MOST_PARTS);
     GVN_TRY(read_header(self, graphs, error));
     GVN_TRY(check_parts(self, error));
     gvn_graphs_kind kind = graphs->kind;

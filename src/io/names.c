@@ -6,9 +6,13 @@
 
 #include <string.h>
 
+/* Only the pages that are used take memory. The fuzzers have fewer, so that the table grows. */
+#ifndef FIRST_DIRECT_KEYS
+#define FIRST_DIRECT_KEYS (1 << 21)
+#endif
+
 enum {
     FIRST_SLOT_BITS = 8,
-    FIRST_DIRECT_KEYS = 1 << 21, /* Only the pages that are used take memory. */
     DIRECT_KEYS_A_VERTEX = 4,
 };
 

@@ -6,8 +6,10 @@
 #include <iconv.h>
 #include <string.h>
 
-/* Small enough to stay in the cache between inflating, checking and parsing. */
+/* It stays in the cache between inflating, checking and parsing. The fuzzers' is smaller still. */
+#ifndef BLOCK_BYTES
 #define BLOCK_BYTES (1 << 17)
+#endif
 
 void gvn_error_place(gvn_error *error, const char *path, int64_t line) {
     gvn_error_prefix(error, "%s, line %" PRId64 ": ", path, line);

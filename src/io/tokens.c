@@ -112,7 +112,7 @@ bool gvn_line_has_data(gvn_span line) {
 
 gvn_span gvn_line_without_remark(gvn_span line) {
     bool quoted = false;
-    for (const char *at = line.begin; at + 1 < line.end; at++) {
+    for (const char *at = line.begin; line.end - at > 1; at++) {
         if (*at > '%')
             continue;
         quoted ^= *at == '"';
