@@ -40,10 +40,10 @@ suites += {'graph/sets': {'sources': 'files/scratch.c'}}
 suites += {'graph/rows': {}}
 suites += {'graph/atoms': {'dependencies': cases}}
 suites += {'files/numbers': {'dependencies': cases}}
-foreach name : ['text', 'xyz', 'tu', 'output', 'tensors']
+foreach name : ['text', 'xyz', 'tu', 'output']
   suites += {'files' / name: {'sources': 'files/scratch.c'}}
 endforeach
-foreach name : ['edge_lists', 'graph_formats', 'binary_graph', 'rows']
+foreach name : ['edge_lists', 'graph_formats', 'binary_graph', 'rows', 'tensors']
   suites += {
     'files' / name: {
       'sources': ['files/scratch.c', 'files/graph_text.c'],

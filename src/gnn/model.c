@@ -119,7 +119,7 @@ static gvn_status fill(gvn_gnn *model, const char *architecture, const gvn_tenso
         GVN_TRY(copy_tensor(ours, gvn_tensors_find(given, ours->name), error));
     }
     const gvn_metadata metadata[] = {
-        {"format", "pt"}, {KIND_KEY, KIND}, {VERSION_KEY, VERSION}, {ARCHITECTURE_KEY, copy}};
+        {"format", "pt"}, {KIND_KEY, KIND}, {VERSION_KEY, VERSION}, {ARCHITECTURE_KEY, copy}, {GVN_CHECKSUM_KEY, ""}};
     model->tensors.metadata = memcpy(model->metadata, metadata, sizeof model->metadata);
     model->tensors.metadata_count = GVN_COUNT_OF(metadata);
     return model->classes ? GVN_OK : number_classes(model, error);

@@ -38,7 +38,7 @@ struct gvn_gnn {
     int stage_count;
     float *weights; /* All parameters, each aligned. */
     int64_t weight_count;
-    gvn_metadata metadata[4];
+    gvn_metadata metadata[5];
     gvn_tensors tensors; /* Views of the weights. */
 };
 

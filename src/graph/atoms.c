@@ -18,6 +18,12 @@
 #define VANISHING 1491.0
 /* Nearly every atom has a neighbour within this s. */
 #define CLOSE 4.0
+/* The atoms that searches may try. The densest solids need a fifth of this for each atom. */
+#define FIRST_ALLOWANCE (1 << 26)
+#define ALLOWANCE_AN_ATOM (1 << 18)
+/* Atoms within 2 angstrom of one, in a molecule too large to join all pairs. Diamond has 4. */
+#define MOST_CROWDED 100
+#define MOST_UNCHECKED 1000
 
 typedef struct atom {
     double reach;  /* It keeps the edges whose s is less than this. */
@@ -35,6 +41,7 @@ typedef struct molecule {
     int kinds;      /* The number of different elements. */
     double *scales; /* 1 / scale^2, for each pair of kinds. */
     gvn_cells cells;
+    bool crowded;
     double *sums; /* With a lattice: the weights of all images of each atom, as seen from one. */
     int32_t *degrees; /* And how many each atom reaches. */
     gvn_edge *edges;
@@ -97,7 +104,30 @@ static double scaled_distance(const molecule *self, int32_t node, gvn_neighbour 
 
 /* Finds at least the atoms whose s is under `reach`. The margin is for rounding. */
 static int32_t search(molecule *self, int32_t node, double reach) {
-    return gvn_cells_search(&self->cells, node, 1.000001 * sqrt(reach) * self->atoms[node].widest);
+    const int32_t count =
+        gvn_cells_search(&self->cells, node, 1.000001 * sqrt(reach) * self->atoms[node].widest);
+    int32_t close = 0;
+    if (count > MOST_CROWDED && self->count > MOST_UNCHECKED)
+        for (int32_t found = 0; found < count; found++)
+            close += self->cells.found[found].squared_distance < 2 * 2;
+    self->crowded |= close > MOST_CROWDED;
+    return count;
+}
+
+/* After each atom's searches. It keeps time and memory in proportion to the atoms. */
+static gvn_status check_searches(molecule *self, int32_t node, gvn_error *error) {
+    if (self->crowded)
+        return GVN_FAIL(error, GVN_ERROR_INPUT,
+                        "more than %d atoms lie within 2 angstrom of atom %d; are the positions "
+                        "there, and in angstrom?",
+                        MOST_CROWDED, node);
+    if (self->cells.allowance < 0)
+        return GVN_FAIL(error, GVN_ERROR_INPUT,
+                        "the search for neighbours is past its limit at atom %d; are the positions "
+                        "in angstrom, and is a periodic cell reduced?",
+                        node);
+    self->cells.allowance += ALLOWANCE_AN_ATOM;
+    return GVN_OK;
 }
 
 /* The kernel divides by each atom's total weight, so what is negligible depends on the atom. */
@@ -146,8 +176,12 @@ static gvn_status find_edges(molecule *self, gvn_arena *arena, gvn_error *error)
     GVN_TRY(gvn_cells_create(self->positions, self->count, &self->lattice,
                              self->atoms->widest * (tent ? 1 : sqrt(NEGLIGIBLE)), arena,
                              &self->cells, error));
-    for (int32_t node = 0; node < self->count; node++)
+    self->cells.allowance = FIRST_ALLOWANCE;
+    for (int32_t node = 0; node < self->count; node++) {
         self->atoms[node].reach = tent ? 1 : gaussian_reach(self, node);
+        GVN_TRY(check_searches(self, node, error));
+    }
+    self->cells.allowance = FIRST_ALLOWANCE;
     if (self->cells.furthest > 0) {
         if (!GVN_NEW(arena, self->sums, self->count) || !GVN_NEW(arena, self->degrees, self->count))
             return GVN_OUT_OF_MEMORY(error);
@@ -156,6 +190,7 @@ static gvn_status find_edges(molecule *self, gvn_arena *arena, gvn_error *error)
     }
     for (int32_t node = 0; node < self->count; node++) {
         int32_t count = search(self, node, self->atoms[node].reach);
+        GVN_TRY(check_searches(self, node, error));
         size_t room = self->edge_count + (size_t)self->count;
         if (!gvn_reserve(&self->edges, &self->edge_capacity, room, sizeof *self->edges) ||
             !gvn_reserve(&self->lengths, &self->length_capacity, room, sizeof *self->lengths))

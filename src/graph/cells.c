@@ -15,6 +15,8 @@
 #define NARROWEST 0.2
 #define LEAST_VOLUME 0.5
 #define LAST_CELL 0x1p30
+/* Finding a run of cells takes as long as trying so many atoms. */
+#define RUN_COST 8
 
 static double dot(const double a[3], const double b[3]) {
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
@@ -228,13 +230,14 @@ static void scan_row(gvn_cells *self, search *query, int64_t cell[3]) {
     const int32_t *starts =
         self->starts +
         (wrapped(cell[0], counts[0]) * counts[1] + wrapped(cell[1], counts[1])) * counts[2];
-    for (cell[2] = query->first[2]; cell[2] <= query->last[2];) {
+    for (cell[2] = query->first[2]; cell[2] <= query->last[2] && self->allowance >= 0;) {
         int64_t first = wrapped(cell[2], counts[2]);
         int64_t run = GVN_MIN(query->last[2] - cell[2] + 1, counts[2] - first);
         if (self->furthest > 0)
             scan_image(self, query, cell, starts[first], starts[first + run]);
         else
             scan_open(self, query, starts[first], starts[first + run]);
+        self->allowance -= RUN_COST + starts[first + run] - starts[first];
         cell[2] += run;
     }
 }
@@ -243,6 +246,7 @@ int32_t gvn_cells_search(gvn_cells *cells, int32_t atom, double radius) {
     search query = {.atom = atom, .squared_radius = radius * radius};
     if (cells->furthest == 0 && cells->counts[0] * cells->counts[1] * cells->counts[2] == 1) {
         scan_open(cells, &query, 0, cells->starts[1]);
+        cells->allowance -= cells->starts[1];
         return query.count;
     }
     for (int row = 0; row < 3; row++) {
@@ -256,8 +260,8 @@ int32_t gvn_cells_search(gvn_cells *cells, int32_t atom, double radius) {
             query.last[row] = GVN_MIN(query.last[row], query.first[row] + cells->counts[row] - 1);
     }
     int64_t cell[3];
-    for (cell[0] = query.first[0]; cell[0] <= query.last[0]; cell[0]++)
-        for (cell[1] = query.first[1]; cell[1] <= query.last[1]; cell[1]++)
+    for (cell[0] = query.first[0]; cell[0] <= query.last[0] && cells->allowance >= 0; cell[0]++)
+        for (cell[1] = query.first[1]; cell[1] <= query.last[1] && cells->allowance >= 0; cell[1]++)
             scan_row(cells, &query, cell);
     return query.count;
 }

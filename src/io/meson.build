@@ -5,6 +5,7 @@ library_dependencies += [
 ]
 library_sources += files(
   'binary_graph.c',
+  'checksum.c',
   'edge_heading.c',
   'edge_list.c',
   'edge_lookalikes.c',

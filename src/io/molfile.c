@@ -14,6 +14,8 @@
 /* How ChemAxon's programs note the hydrogen of an aromatic nitrogen. */
 #define STATED_HYDROGENS "IMPL_H"
 
+#define MOST_UNORDERED_ATOMS 20000
+
 #define FAULT(error, ...) GVN_FAIL(error, GVN_ERROR_INPUT, __VA_ARGS__)
 
 bool gvn_molfile_take_line(gvn_molfile *file, gvn_span *line) {
@@ -66,12 +68,20 @@ static gvn_status add_atom(gvn_molfile *self, gvn_span symbol, const gvn_span co
                                     self->sketch.atom_count, GVN_EXCERPT(symbol));
 }
 
-/* V3000 atoms may have any numbers, but nearly always count from 1. */
+/* V3000 atoms may have any numbers, but nearly always count from 1, or at least rise. */
 static gvn_status find_atom(const gvn_sketch *sketch, int32_t number, int32_t *atom,
                             gvn_error *error) {
     *atom = number < 1 ? 0 : number - 1;
     if (*atom < sketch->atom_count && sketch->atoms[*atom].number == number)
         return GVN_OK;
+    *atom = 0;
+    for (int32_t count = sketch->atom_count; count > 1; count -= count / 2)
+        *atom += sketch->atoms[*atom + count / 2].number <= number ? count / 2 : 0;
+    if (*atom < sketch->atom_count && sketch->atoms[*atom].number == number)
+        return GVN_OK;
+    if (sketch->atom_count > MOST_UNORDERED_ATOMS)
+        return FAULT(error, "atom %d is not in its place; of over %d atoms, the numbers must rise",
+                     number, MOST_UNORDERED_ATOMS);
     for (*atom = 0; *atom < sketch->atom_count; ++*atom)
         if (sketch->atoms[*atom].number == number)
             return GVN_OK;

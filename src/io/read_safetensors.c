@@ -147,6 +147,18 @@ static gvn_status copy_elements(const stretch *place, const char *data, gvn_aren
     return GVN_OK;
 }
 
+/* It is empty where another program has written a model's tensors. */
+static gvn_status compare_checksum(const gvn_tensors *tensors, gvn_error *error) {
+    const char *stored = gvn_tensors_text(tensors, GVN_CHECKSUM_KEY);
+    if (!stored || !*stored)
+        return GVN_OK;
+    const gvn_checksum found = gvn_tensors_checksum(tensors, GVN_CHECKSUM_KEY, true);
+    if (strcmp(stored, found.text) != 0)
+        return DAMAGED(error, "the file is damaged: its checksum does not match (if it was changed "
+                              "on purpose, drop '" GVN_CHECKSUM_KEY "' from its metadata)");
+    return GVN_OK;
+}
+
 static gvn_status read_tensors(const cJSON *header, const char *data, size_t bytes,
                                owned_tensors *owned, gvn_error *error) {
     gvn_tensor *tensors;
@@ -171,7 +183,7 @@ static gvn_status read_tensors(const cJSON *header, const char *data, size_t byt
     GVN_TRY(check_stretches(places, owned->view.count, bytes, error));
     for (int64_t i = 0; i < owned->view.count; i++)
         GVN_TRY(copy_elements(&places[i], data, &owned->arena, error));
-    return GVN_OK;
+    return compare_checksum(&owned->view, error);
 }
 
 static gvn_status read_file(const char *file, size_t bytes, owned_tensors *owned,

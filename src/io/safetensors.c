@@ -103,14 +103,20 @@ static bool describe_tensor(cJSON *header, const gvn_tensor *tensor, size_t *off
     return whole && append_number(offsets, *offset);
 }
 
+static bool describe_text(cJSON *metadata, const gvn_tensors *tensors, gvn_metadata entry) {
+    if (strcmp(entry.key, GVN_CHECKSUM_KEY) != 0)
+        return cJSON_AddStringToObject(metadata, entry.key, entry.value);
+    const gvn_checksum checksum = gvn_tensors_checksum(tensors, entry.key, true);
+    return cJSON_AddStringToObject(metadata, entry.key, checksum.text);
+}
+
 /* For cJSON_free; NULL if memory ran out. */
 static char *print_header(const gvn_tensors *tensors) {
     cJSON *header = cJSON_CreateObject();
     cJSON *metadata = cJSON_AddObjectToObject(header, GVN_METADATA_KEY);
     bool whole = metadata;
     for (int64_t i = 0; whole && i < tensors->metadata_count; i++)
-        whole =
-            cJSON_AddStringToObject(metadata, tensors->metadata[i].key, tensors->metadata[i].value);
+        whole = describe_text(metadata, tensors, tensors->metadata[i]);
     size_t offset = 0;
     for (size_t turn = 0; turn < GVN_COUNT_OF(element_sizes); turn++)
         for (int64_t i = 0; whole && i < tensors->count; i++)

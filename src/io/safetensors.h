@@ -13,11 +13,21 @@
 
 #define GVN_METADATA_KEY "__metadata__"
 
+/* In metadata that have this key, writing sets its value, and reading checks it. */
+#define GVN_CHECKSUM_KEY "gravane_checksum"
+
 /* The format's own limit. */
 #define GVN_LONGEST_HEADER 100000000
 
 /* SIZE_MAX if it overflows. */
 size_t gvn_tensor_elements(const gvn_array *array);
+
+typedef struct gvn_checksum {
+    char text[9];
+} gvn_checksum;
+
+/* Of all tensors and all metadata but those under `key`, in any order. */
+gvn_checksum gvn_tensors_checksum(const gvn_tensors *tensors, const char *key, bool with_types);
 
 /* Checks what a caller has filled in. */
 gvn_status gvn_tensors_check(const gvn_tensors *tensors, gvn_error *error);

@@ -32,6 +32,9 @@ gvn_status gvn_sheet_complete(gvn_sheet *sheet, gvn_error *error) {
         if (!line.begin)
             return GVN_FAIL_AT(error, sheet->source.path, sheet->line,
                                "a quote is opened here, and never closed");
+        if (sheet->joined.length > GVN_LONGEST_RECORD)
+            return GVN_FAIL_AT(error, sheet->source.path, sheet->line,
+                               "the row " GVN_TOO_LONG "; is a quote left open?");
         gvn_text_add(&sheet->joined, "\n", 1);
         gvn_text_add(&sheet->joined, line.begin, gvn_span_length(line));
     } while (gvn_leaves_quote_open(line, separator, true));

@@ -10,6 +10,7 @@
 #define NONE (-1)
 #define UNSTATED (-1.0)
 #define MOST_OPEN_RINGS 1000
+#define LONGEST_SMILES 1000000
 
 typedef struct ring {
     int32_t number, atom;
@@ -272,6 +273,9 @@ static gvn_status read_token(parser *self, gvn_error *error) {
 gvn_status gvn_smiles_parse(gvn_span text, gvn_sketch *sketch, gvn_error *error) {
     if (text.begin == text.end)
         return GVN_FAIL(error, GVN_ERROR_INPUT, "the SMILES is empty");
+    if (gvn_span_length(text) > LONGEST_SMILES)
+        return GVN_FAIL(error, GVN_ERROR_INPUT, "the SMILES has more than %d characters",
+                        LONGEST_SMILES);
     ring rings[MOST_OPEN_RINGS];
     parser self = {text, text.begin, sketch, NONE, NONE, UNSTATED, true, 0, rings};
     sketch->atom_count = sketch->bond_count = 0;

@@ -1,5 +1,13 @@
 #include "src/io/xyz_comment.h"
 
+/* Each quote or bracket that is never closed costs a search of the line. Later ones are letters. */
+#define MOST_UNCLOSED 16
+
+typedef struct words {
+    gvn_span rest;
+    int unclosed;
+} words;
+
 typedef struct pair {
     gvn_span key, value; /* A word without "=" has a value whose `begin` is NULL. */
 } pair;
@@ -17,11 +25,12 @@ static char closer_of(char opener) {
 }
 
 /* Takes a word that ends at a blank or at `stop`, or one in quotes or brackets. */
-static gvn_span take_word(gvn_span *rest, char stop) {
+static gvn_span take_word(words *line, char stop) {
+    gvn_span *rest = &line->rest;
     *rest = gvn_span_trim(*rest);
     const char *begin = rest->begin, *at = begin;
     char closer = at < rest->end ? closer_of(*at) : '\0';
-    if (closer) {
+    if (closer && line->unclosed < MOST_UNCLOSED) {
         for (int depth = 0; ++at < rest->end && (*at != closer || depth-- > 0);) {
             depth += *at == '[' && closer == ']';
             at += *at == '\\' && at + 1 < rest->end;
@@ -30,6 +39,7 @@ static gvn_span take_word(gvn_span *rest, char stop) {
             rest->begin = at + 1;
             return (gvn_span){begin + 1, at};
         }
+        line->unclosed++;
     }
     for (at = begin; at < rest->end && *at != ' ' && *at != '\t' && *at != stop;)
         at++;
@@ -38,22 +48,23 @@ static gvn_span take_word(gvn_span *rest, char stop) {
 }
 
 /* Tells "a= b=1", where a is empty, from "a= 1". */
-static bool starts_new_pair(gvn_span rest) {
-    if (rest.begin == rest.end || *rest.begin != ' ')
+static bool starts_new_pair(words line) {
+    if (line.rest.begin == line.rest.end || *line.rest.begin != ' ')
         return false;
-    take_word(&rest, '=');
-    return rest.begin < rest.end && *rest.begin == '=';
+    take_word(&line, '=');
+    return line.rest.begin < line.rest.end && *line.rest.begin == '=';
 }
 
-static bool take_pair(gvn_span *rest, pair *next) {
+static bool take_pair(words *line, pair *next) {
+    gvn_span *rest = &line->rest;
     if (rest->begin == rest->end)
         return false;
-    *next = (pair){.key = take_word(rest, '=')};
+    *next = (pair){.key = take_word(line, '=')};
     *rest = gvn_span_trim(*rest);
     if (rest->begin < rest->end && *rest->begin == '=') {
         rest->begin++;
         next->value =
-            starts_new_pair(*rest) ? (gvn_span){rest->begin, rest->begin} : take_word(rest, ' ');
+            starts_new_pair(*line) ? (gvn_span){rest->begin, rest->begin} : take_word(line, ' ');
     }
     return true;
 }
@@ -152,12 +163,12 @@ static void add_property(gvn_text *properties, pair given) {
 
 gvn_status gvn_xyz_comment_read(const gvn_source *source, gvn_span line, gvn_record *record,
                                 gvn_xyz_comment *comment, gvn_error *error) {
-    gvn_span rest = gvn_span_trim(line);
-    gvn_record_set_title(record, rest);
+    words left = {.rest = gvn_span_trim(line)};
+    gvn_record_set_title(record, left.rest);
     *comment = (gvn_xyz_comment){.element = 0, .x = 1, .columns = 4};
     gvn_span vectors = {0}, flags = {0};
     bool first = true;
-    for (pair next; take_pair(&rest, &next); first = false) {
+    for (pair next; take_pair(&left, &next); first = false) {
         if (!next.value.begin)
             continue;
         if (first)

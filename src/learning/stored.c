@@ -1,9 +1,7 @@
 /* A model as named tensors. */
 #include "src/learning/stored.h"
 
-#include <stdio.h>
 #include <string.h>
-#include <zlib.h>
 
 gvn_model_fields gvn_model_fields_of(gvn_gp *model, int32_t *normalize) {
     gvn_baseline *baseline = &model->baseline;
@@ -43,28 +41,6 @@ gvn_model_fields gvn_model_fields_of(gvn_gp *model, int32_t *normalize) {
                                   {"training.means", &model->left_out_means, 0, model->count},
                                   {"training.stds", &model->left_out_stds, 0, model->count},
                               }};
-}
-
-static uLong add_text(uLong sum, const char *text) {
-    return crc32_z(sum, (const Bytef *)text, strlen(text) + 1);
-}
-
-gvn_checksum gvn_model_checksum(const gvn_tensors *tensors) {
-    uint32_t sum = 0;
-    for (int64_t index = 0; index < tensors->count; index++) {
-        const gvn_array *values = &tensors->tensors[index].values;
-        const size_t bytes = gvn_tensor_elements(values) * gvn_type_size(values->type);
-        const uLong name = add_text(0, tensors->tensors[index].name);
-        sum += (uint32_t)(bytes > 0 ? crc32_z(name, values->data, bytes) : name);
-    }
-    for (int64_t index = 0; index < tensors->metadata_count; index++) {
-        const gvn_metadata *entry = &tensors->metadata[index];
-        if (strcmp(entry->key, "checksum") != 0)
-            sum += (uint32_t)add_text(add_text(0, entry->key), entry->value);
-    }
-    gvn_checksum checksum;
-    snprintf(checksum.text, sizeof checksum.text, "%08x", (unsigned)sum);
-    return checksum;
 }
 
 /* It points into itself, so it stays where it was made. */

@@ -40,11 +40,9 @@ typedef struct gvn_model_fields {
 /* The kernel's `normalize`, which is no number, is stored through `normalize`. */
 gvn_model_fields gvn_model_fields_of(gvn_gp *model, int32_t *normalize);
 
-/* Of all contiguous tensors and all metadata but the checksum itself, in any order, as text. */
-typedef struct gvn_checksum {
-    char text[9];
-} gvn_checksum;
-
-gvn_checksum gvn_model_checksum(const gvn_tensors *tensors);
+/* Reading checks each array's type anyway. */
+static inline gvn_checksum gvn_model_checksum(const gvn_tensors *tensors) {
+    return gvn_tensors_checksum(tensors, "checksum", false);
+}
 
 #endif

@@ -1,7 +1,10 @@
-/* The safetensors container. */
+/* The safetensors container. The argument is the folder of files that releases have stored. */
 #include "tests/files/scratch.h"
 
+#include <stdio.h>
 #include <string.h>
+
+static char stored_model[4096];
 
 static void write_raw(const char *header, const void *data, size_t bytes) {
     char file[512];
@@ -81,9 +84,56 @@ static void damage_is_named(void **state) {
     ASSERT_FAILS(gvn_tensors_read("raw", &read, &error), GVN_ERROR_INPUT, "within its header");
 }
 
-int main(void) {
+static void a_checksum_follows_what_is_written(void **state) {
+    gvn_error error;
+    gvn_tensor tensor = {"a", gvn_matrix((float[]){1, 2, 3, 4}, GVN_FLOAT32, 2, 2)};
+    tensor.values.strides[0] = 1;
+    tensor.values.strides[1] = 2;
+    const gvn_metadata stale = {"gravane_checksum", "00000000"};
+    gvn_output *output;
+    gvn_tensors *read;
+    ASSERT_OK(gvn_output_open_as("model", GVN_OUTPUT_TENSORS, &output, &error));
+    ASSERT_OK(gvn_output_write_tensors(output, &(gvn_tensors){&tensor, 1, &stale, 1}, &error));
+    gvn_output_close(output);
+    ASSERT_OK(gvn_tensors_read("model", &read, &error));
+    assert_string_equal(gvn_tensors_text(read, stale.key), "997ce332");
+    gvn_tensors_release(read);
+}
+
+static bool is_the_stored_model(const gvn_gnn *model) {
+    const float *weights = gvn_tensors_find(gvn_gnn_tensors(model), "a.weight")->data;
+    return weights[0] == 0.5F && weights[1] == -2 && strcmp(gvn_gnn_class(model, 1), "yes") == 0;
+}
+
+/* A change may be harmless, as in the padding, or in the checksum's own key. */
+static void no_damage_to_a_model_goes_unseen(void **state) {
+    gvn_error error;
+    gvn_gnn *model;
+    gvn_output *output;
+    ASSERT_OK(gvn_gnn_read(stored_model, &model, &error));
+    assert_true(is_the_stored_model(model));
+    ASSERT_OK(gvn_output_open_as("model", GVN_OUTPUT_TENSORS, &output, &error));
+    ASSERT_OK(gvn_output_write_tensors(output, gvn_gnn_tensors(model), &error));
+    gvn_output_close(output);
+    gvn_gnn_release(model);
+    char bytes[512];
+    size_t size;
+    const char *whole = scratch_read("model", &size);
+    assert_in_range(size, 1, sizeof bytes);
+    for (size_t place = 0; place < size; place++) {
+        memcpy(bytes, whole, size);
+        bytes[place] = (char)(bytes[place] == 'F' ? 'I' : bytes[place] ^ 1);
+        scratch_write_bytes("damaged", bytes, size);
+        assert_true(gvn_gnn_read("damaged", &model, &error) || is_the_stored_model(model));
+        gvn_gnn_release(model);
+    }
+    assert_non_null(strstr(error.message, "its checksum does not match"));
+}
+
+int main(int count, char **arguments) {
+    snprintf(stored_model, sizeof stored_model, "%s/classifier-1.safetensors", arguments[count - 1]);
     const struct CMUnitTest tests[] = {SCRATCH_TEST(tensors_and_text_come_back),
                                        SCRATCH_TEST(narrow_floats_are_widened),
-                                       SCRATCH_TEST(damage_is_named)};
+                                       SCRATCH_TEST(damage_is_named), SCRATCH_TEST(a_checksum_follows_what_is_written), SCRATCH_TEST(no_damage_to_a_model_goes_unseen)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

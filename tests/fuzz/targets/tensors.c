@@ -1,7 +1,7 @@
 /* The target for named tensors, and the changes that the targets for models make to theirs. */
 #include "base/array.h"
 #include "base/error.h"
-#include "src/learning/stored.h"
+#include "src/io/safetensors.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <math.h>
@@ -32,7 +32,9 @@ gvn_status fuzz_tensors(fuzz_input input, const char *file) {
     REQUIRE_OK(gvn_tensors_check(tensors, &fuzz_error));
     const fuzz_input saved = fuzz_save(tensors);
     REQUIRE_OK(gvn_tensors_load(saved.bytes, saved.size, &again, &fuzz_error));
-    REQUIRE(strcmp(gvn_model_checksum(tensors).text, gvn_model_checksum(again).text) == 0);
+    const gvn_checksum before = gvn_tensors_checksum(tensors, GVN_CHECKSUM_KEY, true);
+    const gvn_checksum after = gvn_tensors_checksum(again, GVN_CHECKSUM_KEY, true);
+    REQUIRE(strcmp(before.text, after.text) == 0);
     gvn_tensors_release(again);
     gvn_tensors_release(tensors);
     return GVN_OK;
