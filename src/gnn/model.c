@@ -46,8 +46,8 @@ static gvn_status list_tensors(gvn_gnn *model, gvn_tensor *list, gvn_error *erro
 static gvn_status match_tensors(const gvn_tensors *ours, const gvn_tensors *given,
                                 gvn_error *error) {
     if (given->count > (int64_t)GVN_MOST_STAGES * GVN_PARAMETERS)
-        return GVN_FAIL(error, GVN_ERROR_INPUT, "no architecture has a place for %" PRId64 " tensors",
-                        given->count);
+        return GVN_FAIL(error, GVN_ERROR_INPUT,
+                        "no architecture has a place for %" PRId64 " tensors", given->count);
     for (const gvn_tensor *each = ours->tensors; each < ours->tensors + ours->count; each++) {
         const gvn_array *found = gvn_tensors_find(given, each->name);
         gvn_error cause;
@@ -118,8 +118,11 @@ static gvn_status fill(gvn_gnn *model, const char *architecture, const gvn_tenso
         const gvn_tensor *ours = &model->tensors.tensors[i];
         GVN_TRY(copy_tensor(ours, gvn_tensors_find(given, ours->name), error));
     }
-    const gvn_metadata metadata[] = {
-        {"format", "pt"}, {KIND_KEY, KIND}, {VERSION_KEY, VERSION}, {ARCHITECTURE_KEY, copy}, {GVN_CHECKSUM_KEY, ""}};
+    const gvn_metadata metadata[] = {{"format", "pt"},
+                                     {KIND_KEY, KIND},
+                                     {VERSION_KEY, VERSION},
+                                     {ARCHITECTURE_KEY, copy},
+                                     {GVN_CHECKSUM_KEY, ""}};
     model->tensors.metadata = memcpy(model->metadata, metadata, sizeof model->metadata);
     model->tensors.metadata_count = GVN_COUNT_OF(metadata);
     return model->classes ? GVN_OK : number_classes(model, error);

@@ -35,7 +35,8 @@ typedef struct gvn_cells {
     /* If set, a search of a lattice calls this for every image within its radius. */
     void (*on_image)(void *data, int32_t atom, gvn_neighbour image);
     void *data;
-    int64_t allowance; /* Searches spend it on each atom that they try. Below 0, they are cut off. */
+    int64_t
+        allowance; /* Searches spend it on each atom that they try. Below 0, they are cut off. */
 } gvn_cells;
 
 /* Moves the positions into the lattice's cell, and keeps them. `radius` is the usual search's. */

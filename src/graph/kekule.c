@@ -13,7 +13,7 @@
 
 typedef struct gvn_kekule_vertex {
     int32_t mate, parent;
-    int32_t base; /* Leads, from atom to atom, to the base of its shrunken ring. */
+    int32_t base;            /* Leads, from atom to atom, to the base of its shrunken ring. */
     int32_t reached, queued; /* Slots of two lists, which have nothing to do with this atom. */
     bool takes_part;
     bool even; /* An alternating path of even length leads here: it could be the one left over. */
@@ -120,7 +120,8 @@ static int32_t explore(search *self, int32_t root) {
         for (GVN_EACH_ARC(arc, drawing, atom)) {
             vertex *other = &vertices[arc->atom];
             if (!other->takes_part || !drawing->bonds[arc->bond].usable ||
-                vertices[atom].mate == arc->atom || base_of(vertices, arc->atom) == base_of(vertices, atom))
+                vertices[atom].mate == arc->atom ||
+                base_of(vertices, arc->atom) == base_of(vertices, atom))
                 continue;
             if (other->even) {
                 shrink_blossom(self, atom, arc->atom);

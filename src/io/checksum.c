@@ -28,9 +28,9 @@ gvn_checksum gvn_tensors_checksum(const gvn_tensors *tensors, const char *key, b
     for (int64_t index = 0; index < tensors->count; index++) {
         const gvn_array *values = &tensors->tensors[index].values;
         const uLong name = add_text(0, tensors->tensors[index].name);
-        sum += (uint32_t)(gvn_tensor_elements(values) > 0
-                              ? add_elements(name, values, 0, values->data)
-                              : name);
+        sum +=
+            (uint32_t)(gvn_tensor_elements(values) > 0 ? add_elements(name, values, 0, values->data)
+                                                       : name);
         sum += with_types ? values->type : 0;
     }
     for (int64_t index = 0; index < tensors->metadata_count; index++) {

@@ -99,7 +99,8 @@ static bool accounts_for(const header *head, size_t size) {
 }
 
 static bool is_plausible(const header *head) {
-    bool plausible = (uint64_t)head->variables_first <= 1 && (uint64_t)head->route <= GVN_ROUTE_GEMM;
+    bool plausible =
+        (uint64_t)head->variables_first <= 1 && (uint64_t)head->route <= GVN_ROUTE_GEMM;
     for (int axis = 0; axis < GVN_SPACE_AXES; axis++)
         plausible &= head->steps > 0 && head->block[axis] > 0 ? head->extents[axis] >= 0
                                                               : head->extents[axis] == 0;

@@ -69,7 +69,8 @@ static void lines_and_records_end(void **state) {
 
 static void claims_take_no_memory(void **state) {
     static const char *const graphs[][3] = {
-        {"a.mtx", "%%MatrixMarket matrix coordinate pattern general\n2000000000 2000000000 1\n1 1\n",
+        {"a.mtx",
+         "%%MatrixMarket matrix coordinate pattern general\n2000000000 2000000000 1\n1 1\n",
          "claims 2000000000 vertices"},
         {"b.mtx", "%%MatrixMarket matrix coordinate pattern general\n9 9 9000000000000\n1 1\n",
          "is truncated"},
@@ -78,7 +79,8 @@ static void claims_take_no_memory(void **state) {
         {"a.metis", "2000000000 9000000000\n2\n1\n", "is truncated"},
         {"b.metis", "3000000000 9000000000\n", "at most 2147483647 vertices"},
     };
-    gvn_context *context = test_open("cpu", &(gvn_context_options){sizeof(gvn_context_options), .threads = 1});
+    gvn_context *context =
+        test_open("cpu", &(gvn_context_options){sizeof(gvn_context_options), .threads = 1});
     gvn_graph *graph;
     for (size_t index = 0; index < GVN_COUNT_OF(graphs); index++) {
         scratch_write(graphs[index][0], graphs[index][1]);

@@ -131,9 +131,11 @@ static void no_damage_to_a_model_goes_unseen(void **state) {
 }
 
 int main(int count, char **arguments) {
-    snprintf(stored_model, sizeof stored_model, "%s/classifier-1.safetensors", arguments[count - 1]);
-    const struct CMUnitTest tests[] = {SCRATCH_TEST(tensors_and_text_come_back),
-                                       SCRATCH_TEST(narrow_floats_are_widened),
-                                       SCRATCH_TEST(damage_is_named), SCRATCH_TEST(a_checksum_follows_what_is_written), SCRATCH_TEST(no_damage_to_a_model_goes_unseen)};
+    snprintf(stored_model, sizeof stored_model, "%s/classifier-1.safetensors",
+             arguments[count - 1]);
+    const struct CMUnitTest tests[] = {
+        SCRATCH_TEST(tensors_and_text_come_back), SCRATCH_TEST(narrow_floats_are_widened),
+        SCRATCH_TEST(damage_is_named), SCRATCH_TEST(a_checksum_follows_what_is_written),
+        SCRATCH_TEST(no_damage_to_a_model_goes_unseen)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -14,7 +14,7 @@ enum {
 
 static void take_a_step(gvn_detector *detector) {
     const int axes = detector->axes, first = detector->options.variables_first;
-    gvn_array field = {GVN_FLOAT64, axes + 1};
+    gvn_array field = {.type = GVN_FLOAT64, .rank = axes + 1};
     memcpy(field.shape + first, detector->extents, (size_t)axes * sizeof(int64_t));
     field.shape[first ? 0 : axes] = detector->scores.variable_count;
     size_t cells = 1;

@@ -37,8 +37,8 @@ gvn_status fuzz_gnn(fuzz_input input, const char *file) {
     gvn_gnn *blank = NULL, *model;
     if (architecture && is_small(architecture))
         GVN_TRY(gvn_model_make(architecture, NULL, &blank, &fuzz_error));
-    const gvn_tensors tensors =
-        fuzz_changed(blank ? &blank->tensors : fuzz_stored(&kept, "gnn/stored/model.safetensors"), input);
+    const gvn_tensors tensors = fuzz_changed(
+        blank ? &blank->tensors : fuzz_stored(&kept, "gnn/stored/model.safetensors"), input);
     gvn_status status = gvn_gnn_create(&tensors, architecture, &model, &fuzz_error);
     if (status == GVN_OK)
         use_gnn(model);

@@ -116,7 +116,7 @@ gvn_status fuzz_check_gnn_files(const gvn_gnn_files *files) {
     check_range(&data->labels, -1, (double)data->class_count - 1);
     check_range(&data->split, 0, GVN_SPLIT_NONE);
     for (int64_t item = 0; data->ids && item < items; item++)
-        REQUIRE(strlen(data->ids[item]) < SIZE_MAX);
+        REQUIRE(data->ids[item]);
     gvn_gnn_data_release(data);
     return GVN_OK;
 }

@@ -2,6 +2,7 @@
 #include "base/array.h"
 #include "base/error.h"
 #include "base/graphs.h"
+#include "src/io/safetensors.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <math.h>
@@ -87,13 +88,14 @@ gvn_status fuzz_targets_file(fuzz_input input, const char *file) {
     return GVN_OK;
 }
 
-static void check_piece(const gvn_array *piece, int axis, int64_t start, bool finite) {
-    for (int64_t index = 0; index < piece->shape[axis]; index++) {
-        const int64_t place = start + index * piece->strides[axis];
-        if (axis + 1 < piece->rank)
-            check_piece(piece, axis + 1, place, finite);
-        else
-            REQUIRE(isfinite(gvn_array_at(piece, place)) || !finite);
+static void check_piece(const gvn_array *piece, bool finite) {
+    const int64_t count = (int64_t)gvn_tensor_elements(piece);
+    for (int64_t element = 0; element < count; element++) {
+        int64_t place = 0;
+        for (int64_t axis = 0, rest = element; axis < piece->rank; rest /= piece->shape[axis++])
+            place += rest % piece->shape[axis] * piece->strides[axis];
+        const volatile double value = gvn_array_at(piece, place);
+        REQUIRE(isfinite(value) || !finite);
     }
 }
 
@@ -107,7 +109,7 @@ static gvn_status read_numbers(const char *file, gvn_first_row first_row) {
     gvn_array piece;
     gvn_status status;
     while ((status = gvn_reader_next(reader, 7, &piece, &fuzz_error)) == GVN_OK && piece.shape[0])
-        check_piece(&piece, 0, 0, info->shape[0] < 0);
+        check_piece(&piece, info->shape[0] < 0);
     gvn_reader_close(reader);
     return status;
 }

@@ -44,7 +44,8 @@ static void set_element(const gvn_array *array, size_t index, double value) {
     if (array->type == GVN_INT32)
         ((int32_t *)array->data)[index] = (int32_t)fmax(fmin(value, INT32_MAX), INT32_MIN);
     else if (array->type == GVN_INT64)
-        ((int64_t *)array->data)[index] = value < 0x1p63 ? (int64_t)fmax(value, -0x1p63) : INT64_MAX;
+        ((int64_t *)array->data)[index] =
+            value < 0x1p63 ? (int64_t)fmax(value, -0x1p63) : INT64_MAX;
     else
         gvn_array_set(array, (int64_t)index, value);
 }
