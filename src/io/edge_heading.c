@@ -82,7 +82,7 @@ void gvn_edge_sample_take(gvn_edge_sample *sample, gvn_span text, bool tags_are_
     for (gvn_span line;
          sample->count < GVN_SAMPLE_ROWS && gvn_take_row(&text, &line, GVN_ANY_SEPARATOR);)
         if (gvn_line_is_row(line, tags_are_data))
-            sample->rows[sample->count++] = gvn_line_without_mark(line);
+            sample->rows[sample->count++] = line;
     /* A row of one field, which is a title or a fault, has no say. */
     for (int row = 0; row < sample->count; row++) {
         sample->separator = separator_of(sample->rows[row]);
@@ -219,8 +219,7 @@ static bool recurs(const gvn_edge_sample *sample, int row, const int columns[2])
     gvn_span source = gvn_edge_sample_field(sample, row, columns[0]);
     gvn_span target = gvn_edge_sample_field(sample, row, columns[1]);
     while (gvn_take_row(&text, &line, sample->separator)) {
-        if (!gvn_line_is_row(line, sample->tags_are_data) ||
-            gvn_span_equals(gvn_line_without_mark(line), first))
+        if (!gvn_line_is_row(line, sample->tags_are_data) || gvn_span_equals(line, first))
             continue;
         gvn_row rest = gvn_edge_row(line, sample->separator, true);
         for (int column = 0; gvn_take_field(&rest, &field); column++)

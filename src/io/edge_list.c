@@ -239,9 +239,9 @@ static gvn_status skip_titles(edge_file *file, gvn_error *error) {
         GVN_TRY(gvn_source_line(source, &line, error));
         if (!file->layout.tags_are_data)
             GVN_TRY(gvn_comments_note(&file->comments, line, source->line, error));
-    } while (has_header(file) ? line.end < first.end : line.end <= first.begin);
+    } while (line.begin && (has_header(file) ? line.end < first.end : line.end <= first.begin));
     file->first_line = source->line;
-    if (!has_header(file))
+    if (line.begin && !has_header(file))
         gvn_source_give_back(source, line);
     return GVN_OK;
 }

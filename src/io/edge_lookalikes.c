@@ -62,7 +62,7 @@ static const char *known_by_its_start(const gvn_edge_sample *sample) {
 static bool is_dimacs(const gvn_edge_sample *sample) {
     gvn_span text = sample->text, line, words[4];
     while (gvn_take_line(&text, &line)) {
-        gvn_row row = gvn_row_of(gvn_line_without_mark(line), ' ');
+        gvn_row row = gvn_row_of(line, ' ');
         if (!gvn_line_has_data(line) || !gvn_take_field(&row, &words[0]) ||
             gvn_span_is(words[0], "c"))
             continue;

@@ -156,7 +156,6 @@ static gvn_status read_fields(parser *self, gvn_span line, int column, gvn_error
 }
 
 static gvn_status read_line(parser *self, gvn_span line, gvn_error *error) {
-    line = gvn_line_without_mark(line);
     if (gvn_line_is_row(line, self->layout.tags_are_data))
         return gvn_span_equals(line, self->layout.header) ? GVN_OK
                                                           : read_fields(self, line, 0, error);

@@ -337,8 +337,8 @@ static gvn_status read_v3000(gvn_molfile *self, gvn_error *error) {
 /* A stated valence counts hydrogens too. `before` sums the bonds, in halves. */
 static void apply_valences(gvn_sketch *sketch) {
     gvn_sketch_atom *atoms = sketch->atoms;
-    for (const gvn_sketch_bond *bond = sketch->bonds; bond < sketch->bonds + sketch->bond_count;
-         bond++) {
+    for (int32_t index = 0; index < sketch->bond_count; index++) {
+        const gvn_sketch_bond *bond = &sketch->bonds[index];
         int32_t halves = (int32_t)(2 * bond->order);
         atoms[bond->ends[0]].before += halves;
         atoms[bond->ends[1]].before += bond->order == GVN_DATIVE ? 2 : halves;

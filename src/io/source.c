@@ -126,7 +126,6 @@ gvn_status gvn_source_line(gvn_source *source, gvn_span *line, gvn_error *error)
     if (source->chunk.begin == source->chunk.end)
         GVN_TRY(read_chunk(source, error));
     source->line += gvn_take_line(&source->chunk, line);
-    *line = gvn_line_without_mark(*line);
     return GVN_OK;
 }
 

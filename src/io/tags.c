@@ -33,7 +33,6 @@ bool gvn_tags_are_data(gvn_span text) {
         !memchr(text.begin, '%', gvn_span_length(text)))
         return false;
     for (gvn_span line; gvn_take_row(&text, &line, GVN_ANY_SEPARATOR);) {
-        line = gvn_line_without_mark(line);
         const gvn_row row = gvn_row_of(line, gvn_cell_separator(line));
         const gvn_span first = gvn_row_field(row, 0);
         if (gvn_starts_with_tag(line)) {

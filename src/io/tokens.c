@@ -90,13 +90,9 @@ bool gvn_take_line(gvn_span *text, gvn_span *line) {
     text->begin = newline ? newline + 1 : text->end;
     if (line->end > line->begin && line->end[-1] == '\r')
         line->end--;
+    while (gvn_span_length(*line) >= 3 && memcmp(line->begin, "\xEF\xBB\xBF", 3) == 0)
+        line->begin += 3;
     return true;
-}
-
-gvn_span gvn_line_without_mark(gvn_span line) {
-    if (gvn_span_length(line) >= 3 && memcmp(line.begin, "\xEF\xBB\xBF", 3) == 0)
-        line.begin += 3;
-    return line;
 }
 
 bool gvn_line_has_data(gvn_span line) {

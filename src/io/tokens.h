@@ -62,11 +62,11 @@ int gvn_span_excerpt(gvn_span span);
 /* The arguments of "%.*s". */
 #define GVN_EXCERPT(span) gvn_span_excerpt(span), (span).begin
 
-/* Takes the first line off `text`, without its LF or CRLF; false if there is no text left. */
+/*
+ * Takes the first line off `text`; false if there is no text left. It loses its LF or CRLF, and a
+ * byte-order mark: files that were joined with cat have one at the start of each part.
+ */
 bool gvn_take_line(gvn_span *text, gvn_span *line);
-
-/* Files that were joined with cat have a byte-order mark at the start of each part. */
-gvn_span gvn_line_without_mark(gvn_span line);
 
 /* False for a blank line, a row of empty cells, Excel's "sep=;", and a line that starts with # or
  * %. */
