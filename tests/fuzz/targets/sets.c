@@ -101,7 +101,7 @@ static void check_piece(const gvn_array *piece, bool finite) {
 
 static gvn_status read_numbers(const char *file, gvn_first_row first_row) {
     gvn_reader *reader;
-    const gvn_reader_options options = {sizeof options, first_row};
+    const gvn_reader_options options = {sizeof options, first_row, .threads = 1};
     GVN_TRY(gvn_reader_open(file, &options, &reader, &fuzz_error));
     const gvn_reader_info *info = gvn_reader_describe(reader);
     for (int64_t column = 0; info->names && column < info->shape[1]; column++)
