@@ -77,30 +77,41 @@ GVN_INLINE void multiply_rows(const batch_rows *rows, int negatives, int dimensi
     }
 }
 
-/* Turns each product into rate (label - sigmoid(product - bias)). */
+/* Turns each product of a vector into rate (label - sigmoid(product - bias)). */
+GVN_INLINE void weigh_vector(const update_rule *rule, float rate, const int32_t *batch,
+                             int negatives, const float bulks[BATCH], int vector,
+                             per_product *products) {
+    gvn_integers partners, rivals;
+    gvn_floats bulk;
+    GVN_UNROLL
+    for (int lane = 0; lane < GVN_LANES; lane++) {
+        const int product = vector * GVN_LANES + lane, j = product / BATCH - 1;
+        bulk[lane] = bulks[product % BATCH];
+        partners[lane] = batch[BATCH + product % BATCH];
+        rivals[lane] = j >= 0 && j < negatives ? batch[FIRST_NEGATIVE + j] : NO_POSITIVE;
+    }
+    const gvn_integers positive = gvn_lane_numbers() + vector * GVN_LANES < BATCH;
+    const gvn_floats bias =
+        gvn_select(positive, gvn_splat(rule->positive_bias), gvn_splat(rule->negative_bias));
+    const gvn_floats power = (bias - products->vectors[vector]) * (float)M_LOG2E;
+    const gvn_floats odds = gvn_exp2(gvn_min(power, gvn_splat(100)));
+    const gvn_floats rates = rate / gvn_max(bulk * (rate / MOST_LEVERAGE), gvn_splat(1));
+    const gvn_floats miss = gvn_select(positive, odds, gvn_splat(-1)) / (1.0F + odds);
+    products->vectors[vector] =
+        gvn_select((partners != NO_POSITIVE) & (partners != rivals), rates * miss, gvn_splat(0));
+}
+
+/* Only a known count is unrolled: that fixes each lane's place, and otherwise just slows the build.
+ */
 GVN_INLINE void weigh_products(const update_rule *rule, float rate, const int32_t *batch,
                                int negatives, const float bulks[BATCH], per_product *products) {
+    const int unrolled = __builtin_constant_p(negatives) ? PRODUCT_VECTORS(negatives) : 0;
     GVN_UNROLL
-    for (int vector = 0; vector < PRODUCT_VECTORS(negatives); vector++) {
-        gvn_integers partners, rivals;
-        gvn_floats bulk;
-        GVN_UNROLL
-        for (int lane = 0; lane < GVN_LANES; lane++) {
-            const int product = vector * GVN_LANES + lane, j = product / BATCH - 1;
-            bulk[lane] = bulks[product % BATCH];
-            partners[lane] = batch[BATCH + product % BATCH];
-            rivals[lane] = j >= 0 && j < negatives ? batch[FIRST_NEGATIVE + j] : NO_POSITIVE;
-        }
-        const gvn_integers positive = gvn_lane_numbers() + vector * GVN_LANES < BATCH;
-        const gvn_floats bias =
-            gvn_select(positive, gvn_splat(rule->positive_bias), gvn_splat(rule->negative_bias));
-        const gvn_floats power = (bias - products->vectors[vector]) * (float)M_LOG2E;
-        const gvn_floats odds = gvn_exp2(gvn_min(power, gvn_splat(100)));
-        const gvn_floats rates = rate / gvn_max(bulk * (rate / MOST_LEVERAGE), gvn_splat(1));
-        const gvn_floats miss = gvn_select(positive, odds, gvn_splat(-1)) / (1.0F + odds);
-        products->vectors[vector] = gvn_select((partners != NO_POSITIVE) & (partners != rivals),
-                                               rates * miss, gvn_splat(0));
-    }
+    for (int vector = 0; vector < unrolled; vector++)
+        weigh_vector(rule, rate, batch, negatives, bulks, vector, products);
+#pragma GCC unroll 1
+    for (int vector = unrolled; vector < PRODUCT_VECTORS(negatives); vector++)
+        weigh_vector(rule, rate, batch, negatives, bulks, vector, products);
 }
 
 /* Meanwhile it fetches the same columns of a coming batch. */

@@ -139,7 +139,7 @@ static gvn_status read_braced_weight(gvn_span attributes, float *weight, gvn_err
 static gvn_status read_fields(parser *self, gvn_span line, int column, gvn_error *error) {
     const gvn_edge_layout *layout = &self->layout;
     gvn_row row = gvn_edge_row(line, layout->separator, layout->remarks);
-    if (layout->braced_weights)
+    if (layout->braced_weights && self->weights)
         GVN_TRY(read_braced_weight((gvn_span){row.rest.end, line.end}, &self->weights[self->count],
                                    error));
     row.rest.begin += column ? GVN_MIN((size_t)1, gvn_span_length(row.rest)) : 0;
