@@ -1,4 +1,4 @@
-"""PageRank beside its peers at an L1 error under 1e-6, and the densest subgraph beside peeling."""
+"""PageRank beside its peers at an L1 error under 1e-6, and the densest subgraph likewise."""
 
 from __future__ import annotations
 
@@ -10,11 +10,11 @@ import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
-from peers import rankers
+from peers import matrices, races, rankers
 from peers.embedding import rate_of
 from peers.harness import Comparison, Settings, traffic
 
@@ -81,7 +81,9 @@ class Ranking:
     def run(self, *arguments: object) -> Any:
         return self.settings.command("pagerank", self.path, *arguments)
 
-    def compare(self, job: str, ours: list[float], peers: dict[str, Any]) -> Comparison:
+    def compare(
+        self, ours: list[float], peers: dict[str, Any], interface: Literal["C", "command"] = "C"
+    ) -> Comparison:
         rows = np.loadtxt(self.output, delimiter=",", skiprows=1)
         error = self.error(rows[np.argsort(rows[:, 0]), 1])
         notes: dict[str, object] = {"Gravane": f"{statistics.median(ours):.4f} s, L1 {error:.1e}"}
@@ -92,31 +94,31 @@ class Ranking:
             notes[name] = f"{statistics.median(times[name]):.4f} s, L1 {self.error(scores):.1e}"
         rival = min(times, key=lambda name: statistics.median(times[name]))
         return Comparison(
-            f"pagerank {self.name}, {job}",
+            f"pagerank, {self.name}",
             self.settings.device,
             self.settings.threads,
-            "edges",
-            rate_of(ours, len(self.ends)),
+            "calls",
+            rate_of(ours, 1),
             rival,
-            rate_of(times[rival], len(self.ends)),
+            rate_of(times[rival], 1),
             error < rankers.TOLERANCE,
             notes,
+            interface,
         )
 
     def on_the_cpu(self) -> Iterator[Comparison]:
         threads = self.settings.threads
         runs, whole = [], []
         for _ in range(self.settings.repeats):
-            self.output.unlink(
-                missing_ok=True
-            )  # Replacing a file waits for the disk; no peer does.
+            # Replacing a file waits for the disk; no peer does.
+            self.output.unlink(missing_ok=True)
             seconds, run = timed(partial(self.run, "-o", self.output), 1, 0)
             runs.append(run)
             whole += seconds
         solvers = rankers.solvers(self.matrix, np.searchsorted(self.ids, self.ends), threads)
-        yield self.compare("solve", [run["seconds"]["compute"] for run in runs], solvers)
+        yield self.compare([run["seconds"]["compute"] for run in runs], solvers)
         programs = rankers.programs(self.path, self.path.with_name("peer.csv"), threads)
-        yield self.compare("file to file", whole, programs)
+        yield self.compare(whole, programs, "command")
 
     def on_a_device(self) -> Comparison:
         """Both sides have the reversed edges on the device. Ours is timed by further iterations."""
@@ -131,31 +133,36 @@ class Ranking:
         peers: dict[str, Callable[[], Any]] = {"SciPy": partial(rankers.iterate, self.matrix)}
         if self.settings.on_gpu() and importlib.util.find_spec("torch"):
             peers["cuSPARSE"] = rankers.on_cusparse(self.matrix, first["iterations"])
-        result = self.compare("iterations", [each * first["iterations"] for each in slopes], peers)
+        result = self.compare([each * first["iterations"] for each in slopes], peers)
         moved = (4 * len(self.ends) + 72 * len(self.ids)) / statistics.median(slopes)
         result.notes["moved"] = traffic(self.settings, moved)
         return result
 
 
 def densest(settings: Settings, path: Path, k: int, density: float, bound: float) -> Comparison:
-    """No package solves this, so the peer is greedy peeling in Python, as users write it."""
     runs = [settings.command("densest", path, "-k", k) for _ in range(settings.repeats)]
     with gzip.open(path, "rt") as lines:
-        neighbours = rankers.neighbour_sets(np.loadtxt(lines, np.int64))
-    chosen = set(map(int, runs[-1]["nodes"]))
-    found = sum(len(neighbours[vertex] & chosen) for vertex in chosen) / k
-    seconds, peeled = timed(partial(rankers.peel, neighbours, k), 1, 0)
+        ids, ends = np.unique(np.loadtxt(lines, np.int32), return_inverse=True)
+    matrix = matrices.simple(*ends.reshape(-1, 2).T)
+    found = rankers.density(matrix, ids.searchsorted([*map(int, runs[-1]["nodes"])]))
+    trials = {
+        name: races.attempt(partial(search, convert(matrix)))
+        for name, (convert, search) in rankers.searches(k).items()
+    }
+    reached = {name: rankers.density(matrix, trial.answer) for name, trial in trials.items()}
+    rival = races.rival_of(trials, reached, found)
+    notes = {name: f"{reached[name]:.2f} in {trials[name].seconds:.4f} s" for name in trials}
     ours = [run["seconds"]["compute"] - run["seconds"]["compile"] for run in runs]
     return Comparison(
-        f"densest {path.name}, k = {k}",
+        f"densest {k}, {path.name.removesuffix('.txt.gz')}",
         settings.device,
         settings.threads,
-        "vertices",
-        rate_of(ours, len(neighbours)),
-        "peeling alone, in Python",
-        rate_of(seconds, len(neighbours)),
+        "calls",
+        rate_of(ours, 1),
+        rival,
+        rate_of([trials[rival].seconds], 1),
         found >= density - 0.005 and runs[-1]["upper_bound"] <= 1.01 * bound,
-        {"density": found, "bound": runs[-1]["upper_bound"], "by peeling": peeled},
+        {"density": found, "bound": runs[-1]["upper_bound"], **notes},
     )
 
 

@@ -117,13 +117,13 @@ def on_the_cpu(settings: Settings, path: Path, preset: str, wanted: float) -> Co
     notes: dict[str, object] = {"Gravane": f"AUC {auc:.4f} in {statistics.median(seconds):.3f} s"}
     notes |= {peer.name: f"AUC {peer.auc:.4f} in {peer.seconds:.2f} s" for peer in peers}
     return Comparison(
-        f"embed {path.name} {preset}",
+        f"embed, {preset}, {path.name.split('.')[0].removesuffix('_edges')}",
         settings.device,
         settings.threads,
-        "vertices",
-        rate_of(seconds, split.count),
+        "calls",
+        rate_of(seconds, 1),
         rival.name,
-        rate_of([rival.seconds], split.count),
+        rate_of([rival.seconds], 1),
         auc >= wanted,
         notes,
     )

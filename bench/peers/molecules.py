@@ -10,9 +10,16 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from rdkit import Chem, RDConfig, rdBase
+from rdkit import Chem, RDConfig
 
 from peers.harness import Comparison, Library, Settings, measure
+
+NAMES = {
+    "solubility.sdf": "SDF V2000, the solubility set",
+    "v3000.sdf": "SDF V3000, the solubility set",
+    "wehi.smi": "SMILES, 10,000 drug-like",
+    "1A8O.pdb": "PDB, entry 1A8O",
+}
 
 
 def read_ours(library: Library, path: Path) -> tuple[int, int]:
@@ -68,12 +75,12 @@ def comparisons(settings: Settings) -> Iterator[Comparison]:
             passed = agrees(path, read_ours(library, path), molecules)
             rate = partial(measure, units=len(molecules), repeats=settings.repeats)
             yield Comparison(
-                path.name,
+                NAMES[path.name],
                 "cpu",
                 1,
                 "molecules",
                 rate(partial(read_ours, library, path)),
-                f"RDKit {rdBase.rdkitVersion} without sanitizing",
+                "RDKit, not sanitizing",
                 rate(partial(read, path, False)),
                 passed,
                 {"sanitized, as rings and hydrogens need": str(rate(partial(read, path, True)))},

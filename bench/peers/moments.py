@@ -107,12 +107,12 @@ def compare_table(settings: Settings, name: str, shape: tuple[int, int]) -> Iter
         "BLAS": threads.describe(),
     }
     with threads.controller.limit(limits=settings.threads):
-        for label, method in (("pairs + syrk", pairs.syrk), ("staircase", pairs.staircase)):
+        for label, method in (("syrk", pairs.syrk), ("staircase", pairs.staircase)):
             routes: Routes = {}
             for chunk in (512, 4096):
                 route = functools.partial(method, chunk=chunk)
-                routes[f"{label}, {chunk} samples at a time"] = functools.partial(route, x)
-                routes[f"{label}, {chunk} samples a thread"] = functools.partial(
+                routes[f"NumPy, {label}, by {chunk:,}"] = functools.partial(route, x)
+                routes[f"NumPy, {label}, by {chunk:,} a thread"] = functools.partial(
                     lambda each: sum(threads.map(each, parts)), route
                 )
             peer = fastest(routes, settings.repeats)
@@ -206,8 +206,8 @@ def compare_blocks(settings: Settings, name: str, shape: tuple[int, int]) -> Ite
 
 
 ON_THE_CPU = [
-    ("3,136 x 28", compare_table, (3136, 28)),
-    ("100,000 x 48", compare_table, (100_000, 48)),
+    ("fourth cumulant, 3,136 x 28", compare_table, (3136, 28)),
+    ("fourth cumulant, 100,000 x 48", compare_table, (100_000, 48)),
     ("detector, 16 blocks of 18 x 18 x 28", compare_detector, (18, 28)),
     ("detector, 16 blocks of 56 x 56 x 28", compare_detector, (56, 28)),
 ]

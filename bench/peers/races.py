@@ -24,8 +24,7 @@ class Race:
     ours: Work
     peers: Mapping[str, Work]
     agree: Callable[[Any, Any], object]  # Takes our answer and the peer's.
-    # Where answers differ in quality, the quickest peer that matches ours counts, or else the best.
-    quality: Callable[[Any], float] | None = None
+    quality: Callable[[Any], float] | None = None  # Where the answers may differ.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -78,6 +77,11 @@ def rate(work: Work, trial: Trial, repeats: int) -> Rate:
     return Rate(1 / trial.seconds, 0) if trial.seconds > 0.5 else timed(work, repeats)
 
 
+def rival_of(trials: Mapping[str, Trial], reached: Mapping[str, float], wanted: float) -> str:
+    """The quickest peer that is good enough, or failing that the best."""
+    return min(trials, key=lambda peer: (-min(reached[peer], wanted), trials[peer].seconds))
+
+
 def judge(settings: Settings, name: str, race: Race) -> Comparison:
     ours = attempt(race.ours)
     our_rate = rate(race.ours, ours, settings.repeats)
@@ -85,7 +89,7 @@ def judge(settings: Settings, name: str, race: Race) -> Comparison:
     quality = race.quality or (lambda answer: 0)
     wanted = quality(ours.answer)
     reached = {peer: quality(trial.answer) for peer, trial in trials.items()}
-    rival = min(trials, key=lambda peer: (-min(reached[peer], 0.99 * wanted), trials[peer].seconds))
+    rival = rival_of(trials, reached, wanted)
     notes: dict[str, object] = {"milliseconds": f"{1e3 / our_rate.median:.4g}"}
     notes |= {peer: f"{1e3 * trial.seconds:.4g}" for peer, trial in trials.items()}
     if race.quality:

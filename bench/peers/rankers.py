@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import heapq
 import importlib.util
-from collections import defaultdict
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse import linalg
 
 DAMPING = 0.85
 TOLERANCE = 1e-6
@@ -98,8 +98,22 @@ def programs(path: Path, output: Path, threads: int) -> Peers:
         csv.write_csv(pyarrow.table({"id": np.arange(len(scores)), "score": scores}), output)
         return scores
 
+    def with_polars() -> Any:
+        import polars
+
+        schema = dict.fromkeys(["source", "target"], polars.Int32)
+        ends = polars.read_csv(path, separator=" ", has_header=False, schema=schema).to_numpy()
+        scores = iterate(transition_matrix(ends))
+        polars.DataFrame({"score": scores}).with_row_index("id").write_csv(output)
+        return scores
+
+    quick = {"PyArrow": with_arrow, "Polars": with_polars}
     reader = networkit.graphio.EdgeListReader(" ", 0, directed=True)
-    return ({"PyArrow and SciPy": with_arrow} if importlib.util.find_spec("pyarrow") else {}) | {
+    return {
+        f"{name} and SciPy": work
+        for name, work in quick.items()
+        if importlib.util.find_spec(name.lower())
+    } | {
         "SciPy": with_numpy,
         "igraph": lambda: write(igraph.Graph.Read_Edgelist(str(path)).pagerank(damping=DAMPING)),
         "NetworKit": lambda: write(by_networkit(reader.read(str(path)))),
@@ -125,23 +139,49 @@ def on_cusparse(matrix: Any, iterations: int) -> Callable[[], Any]:
     return run
 
 
-def neighbour_sets(ends: Any) -> dict[int, set[int]]:
-    neighbours = defaultdict(set)
-    for source, target in ends[ends[:, 0] != ends[:, 1]].tolist():
-        neighbours[source].add(target)
-        neighbours[target].add(source)
-    return neighbours
+def density(matrix: Any, vertices: Any) -> float:
+    return float(matrix[vertices][:, vertices].nnz / len(vertices))
 
 
-def peel(neighbours: dict[int, set[int]], k: int) -> float:
-    """The density that is left after taking away a vertex of the lowest degree at a time."""
-    degrees = {vertex: len(others) for vertex, others in neighbours.items()}
-    heap = sorted((degree, vertex) for vertex, degree in degrees.items())
-    while len(degrees) > k:
-        _, vertex = heapq.heappop(heap)
-        if degrees.pop(vertex, None) is not None:
-            for other in neighbours[vertex]:
-                if other in degrees:
-                    degrees[other] -= 1
-                    heapq.heappush(heap, (degrees[other], other))
-    return sum(degrees.values()) / k
+def spannogram(matrix: Any, k: int, rank: int, directions: int) -> Any:
+    """The best few candidates then take truncated power steps."""
+    values, vectors = linalg.eigsh(matrix, rank, which="LA", tol=1e-3)
+    mixtures = np.random.default_rng(1).standard_normal((directions, rank), np.float32)
+    candidates = [
+        np.argpartition(-(vectors @ each), k)[:k].copy() for each in mixtures * np.sqrt(values)
+    ]
+    found = sorted(candidates, key=partial(density, matrix))[-4:]
+    for vertices in found[:]:
+        for _ in range(10):
+            vertices = np.argpartition(-matrix[vertices].sum(axis=0), k)[:k]
+            found.append(vertices)
+    return max(found, key=partial(density, matrix))
+
+
+def for_networkit(matrix: Any) -> Any:
+    import networkit
+
+    graph = networkit.Graph(matrix.shape[0])
+    graph.addEdges(tuple(np.array(sparse.triu(matrix).coords, np.uint64)))
+    return graph
+
+
+def peel(graph: Any, k: int) -> Any:
+    import networkit
+
+    cores = networkit.centrality.CoreDecomposition(graph, storeNodeOrder=True)
+    return cores.run().getNodeOrder()[-k:]
+
+
+def searches(k: int) -> dict[str, tuple[Callable[[Any], Any], Callable[[Any], Any]]]:
+    """For each peer, what turns a matrix into its own graph, and what finds k vertices in that."""
+    found: dict[str, Any] = {
+        f"SciPy, Spannogram of rank {rank}": (
+            sparse.csr_array,
+            partial(spannogram, k=k, rank=rank, directions=directions),
+        )
+        for rank, directions in ((2, 32), (8, 256))
+    }
+    if importlib.util.find_spec("networkit"):
+        found["NetworKit's peeling"] = (for_networkit, partial(peel, k=k))
+    return found

@@ -11,7 +11,6 @@ import pandas
 import polars
 import pyarrow
 from pyarrow import csv
-from scipy import sparse
 
 Columns = dict[str, Any]
 
@@ -56,15 +55,3 @@ def edges_of(path: Path) -> Any:
 def write_edges(path: Path, *columns: Any) -> Path:
     write_by_polars(path, dict(zip(("source", "target", "weight"), columns)))
     return path
-
-
-def adjacency(sources: Any, targets: Any, weights: Any = None) -> Any:
-    count = int(max(sources.max(), targets.max())) + 1
-    values = np.ones(len(sources), np.float32) if weights is None else weights
-    ends = (sources.astype(np.int32, copy=False), targets.astype(np.int32, copy=False))
-    return sparse.csr_array((values, ends), (count, count))
-
-
-def simple(sources: Any, targets: Any) -> Any:
-    one_way = adjacency(sources, targets, (sources != targets).astype(np.float32))
-    return (one_way + one_way.T).sign()

@@ -11,9 +11,8 @@ import igraph
 import networkit
 import numpy as np
 from scipy import sparse
-from scipy.sparse import linalg
 
-from peers import races, rankers, tables
+from peers import matrices, races, rankers, tables
 from peers.harness import Comparison, Settings
 from peers.races import Race, Track
 
@@ -53,15 +52,15 @@ def pagerank(track: Track, file: str, *variants: str) -> Iterator[Race]:
     weights = random.integers(1, 1000, ends.shape[1]) / 8 if "weighted" in variants else None
     undirected, walks, count = "undirected" in variants, "walks" in variants, ends.max() + 1
     path = tables.write_edges(track.folder / "edges.csv", *ends, *[weights][: weights is not None])
-    flags: list[object] = ["--undirected"] * undirected + ["--method=walks", "--coupons=64"] * walks
+    flags = ["--undirected"] * undirected + ["--method=walks", "--coupons=64"] * walks
     restarts = None
     if "personalised" in variants:
         restarts = np.bincount(random.choice(count, 20, replace=False), minlength=count) / 20
         np.savetxt(track.folder / "seeds.txt", restarts.nonzero()[0], "%d")
-        flags += ["--personalize", track.folder / "seeds.txt"]
+        flags += [f"--personalize={track.folder / 'seeds.txt'}"]
 
     def build(*columns: Any) -> Any:
-        matrix = tables.adjacency(*columns)
+        matrix = matrices.adjacency(*columns)
         return matrix + matrix.T - sparse.diags_array(matrix.diagonal()) if undirected else matrix
 
     def solve(matrix: Any) -> Any:
@@ -94,58 +93,23 @@ def solvers(matrix: Any, restarts: Any) -> dict[str, races.Work]:
     }
 
 
-def density(matrix: Any, vertices: Any) -> float:
-    return float(matrix[vertices][:, vertices].nnz / len(vertices))
-
-
-def spannogram(matrix: Any, k: int, rank: int, directions: int) -> Any:
-    """The best few candidates then take truncated power steps."""
-    values, vectors = linalg.eigsh(matrix, rank, which="LA", tol=1e-3)
-    mixtures = np.random.default_rng(1).standard_normal((directions, rank), np.float32)
-    candidates = [
-        np.argpartition(-(vectors @ each), k)[:k].copy() for each in mixtures * np.sqrt(values)
-    ]
-    found = sorted(candidates, key=partial(density, matrix))[-4:]
-    for vertices in found[:]:
-        for _ in range(10):
-            vertices = np.argpartition(-matrix[vertices].sum(axis=0), k)[:k]
-            found.append(vertices)
-    return max(found, key=partial(density, matrix))
-
-
-def for_networkit(matrix: Any) -> Any:
-    graph = networkit.Graph(matrix.shape[0])
-    graph.addEdges(tuple(np.array(sparse.triu(matrix).coords, np.uint64)))
-    return graph
-
-
-def peel(graph: Any, k: int) -> Any:
-    cores = networkit.centrality.CoreDecomposition(graph, storeNodeOrder=True)
-    return cores.run().getNodeOrder()[-k:]
-
-
 def densest(track: Track, file: str, k: int) -> Iterator[Race]:
     ends = tables.edges_of(track.settings.data / "graphs" / file)
-    matrix, path = tables.simple(*ends), tables.write_edges(track.folder / "edges.csv", *ends)
-    quality = partial(density, matrix)
-    methods: dict[str, Callable[[Any], Any]] = {
-        "Spannogram of rank 2 on SciPy": partial(spannogram, k=k, rank=2, directions=32),
-        "Spannogram of rank 8 on SciPy": partial(spannogram, k=k, rank=8, directions=256),
-    }
+    matrix, path = matrices.simple(*ends), tables.write_edges(track.folder / "edges.csv", *ends)
+    quality, searches = partial(rankers.density, matrix), rankers.searches(k)
 
     def agree(ours: Any, theirs: Any) -> bool:
         return quality(ours) >= quality(theirs)
 
-    def program(method: Callable[[Any], Any]) -> Any:
-        return method(tables.simple(*tables.by_polars(path, ",")))
+    def program(name: str) -> Any:
+        convert, search = searches[name]
+        return search(convert(matrices.simple(*tables.by_polars(path, ","))))
 
     call = track.call("densest", track.call("Graph", ends, simple=True)(), k)
-    peers = {name: partial(method, matrix) for name, method in methods.items()}
-    peers["NetworKit's peeling"] = partial(peel, for_networkit(matrix), k)
+    peers = {name: partial(search, convert(matrix)) for name, (convert, search) in searches.items()}
     yield Race("Python", lambda: call().indices, peers, agree, quality)
     command = track.command("ours.csv", "densest", path, "-k", k)
-    methods["NetworKit's peeling"] = lambda each: peel(for_networkit(each), k)
-    peers = {name: partial(program, method) for name, method in methods.items()}
+    peers = {name: partial(program, name) for name in searches}
     yield Race("command", lambda: [*map(int, command()["nodes"])], peers, agree, quality)
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import faiss
 import numpy as np
 
-from peers import embedders, races, tables
+from peers import embedders, matrices, races, tables
 from peers.embedding import Split
 from peers.harness import Comparison, Settings
 from peers.races import Race, Track
@@ -42,7 +42,7 @@ def embed(track: Track, file: str) -> Iterator[Race]:
         return method(matrix)[0]
 
     def program(method: Any) -> Any:
-        rows, _ = method(tables.simple(*tables.by_polars(path, ",")))
+        rows, _ = method(matrices.simple(*tables.by_polars(path, ",")))
         np.save(track.fresh("peer.npy"), rows)
         return rows
 
@@ -59,7 +59,7 @@ def held_out_auc(ends: Any, threads: int) -> float:
 
     random = np.random.default_rng(1)
     held = random.random(len(ends[0])) < 0.2
-    matrix = tables.simple(ends[0][~held], ends[1][~held])
+    matrix = matrices.simple(ends[0][~held], ends[1][~held])
     linked, test = np.diff(matrix.indptr).nonzero()[0], np.array(ends)[:, held]
     test = np.searchsorted(linked, test[:, np.isin(test, linked).all(axis=0)])
     rows, _ = embedders.prone(matrix[linked][:, linked], threads)
@@ -115,7 +115,7 @@ def best_by_faiss(matrix: Any, rows: Any) -> Any:
 
 def new_links(track: Track, file: str, dimension: int) -> Iterator[Race]:
     ends = tables.edges_of(track.settings.data / "graphs" / file)
-    matrix, graph = tables.simple(*ends), track.call("Graph", ends, simple=True)()
+    matrix, graph = matrices.simple(*ends), track.call("Graph", ends, simple=True)()
     rows = track.call("embed", graph, dimension, preset="fast")()
     peers = {"Faiss": partial(best_by_faiss, matrix, rows)}
     if races.installed("torch"):

@@ -16,7 +16,7 @@ import pyarrow
 from pyarrow import csv
 from scipy import io, sparse
 
-from peers import races, tables
+from peers import matrices, races, tables
 from peers.analytics import write_rmat
 from peers.harness import Comparison, Settings
 from peers.races import Race, Track, close
@@ -49,13 +49,13 @@ def by_names(path: Path) -> Any:
     numbers = np.concatenate(
         [chunk.indices.to_numpy() for chunk in names.dictionary_encode().chunks]
     )
-    return tables.adjacency(*np.split(numbers, 2))
+    return matrices.adjacency(*np.split(numbers, 2))
 
 
 def by_categories(path: Path) -> Any:
     kind = polars.Categorical(polars.Categories.random())
     table = polars.read_csv(path, schema={"source": kind, "target": kind})
-    return tables.adjacency(*(column.to_physical().to_numpy() for column in table))
+    return matrices.adjacency(*(column.to_physical().to_numpy() for column in table))
 
 
 def edge_list(track: Track, file: str, form: str) -> Iterator[Race]:
@@ -71,7 +71,7 @@ def edge_list(track: Track, file: str, form: str) -> Iterator[Race]:
     )
 
     def read(reader: Callable[[Path, str], list[Any]]) -> Any:
-        return tables.adjacency(*reader(path, ","))
+        return matrices.adjacency(*reader(path, ","))
 
     peers = {f"{name} and SciPy": partial(read, each) for name, each in tables.READERS.items()}
     if form == "gzipped":
@@ -94,7 +94,7 @@ def edge_list(track: Track, file: str, form: str) -> Iterator[Race]:
 
 
 def metis(track: Track, file: str) -> Iterator[Race]:
-    matrix = tables.simple(*tables.edges_of(track.settings.data / "graphs" / file))
+    matrix = matrices.simple(*tables.edges_of(track.settings.data / "graphs" / file))
     lines = (
         " ".join(map(str, row.tolist()))
         for row in np.split(matrix.indices + 1, matrix.indptr[1:-1])
@@ -117,7 +117,7 @@ def tu_folder(track: Track, name: str) -> Iterator[Race]:
             )
             for path in track.folder.iterdir()
         }
-        return tables.adjacency(*parts[f"{name}_A"].T - 1), np.bincount(
+        return matrices.adjacency(*parts[f"{name}_A"].T - 1), np.bincount(
             parts[f"{name}_graph_indicator"]
         )[1:]
 

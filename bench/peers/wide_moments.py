@@ -16,7 +16,13 @@ from peers.moments import make_samples
 from peers.races import Race, Track, close
 
 
-def by_blas(samples: Any, order: int, kind: str, chunk: int, method: str) -> Any:
+def third_sums(pairs: blas_moments.Pairs, x: Any, chunk: int) -> Any:
+    scratch = np.empty(len(pairs.first) * chunk)
+    parts = (x[:, start : start + chunk] for start in range(0, x.shape[1], chunk))
+    return sum(part @ pairs.products(part, scratch).T for part in parts)
+
+
+def by_blas(samples: Any, order: int, kind: str, method: Any, threads: Any) -> Any:
     """The packed tensor in float64, from products of the unique pairs."""
     count, variables = samples.shape
     x = samples.T if order == 2 else np.ascontiguousarray(samples.T)
@@ -27,12 +33,13 @@ def by_blas(samples: Any, order: int, kind: str, chunk: int, method: str) -> Any
         return x @ x.T / count
     pairs = blas_moments.Pairs(variables)
     first, second = pairs.first, pairs.second
+    work = partial(method, pairs)
+    sums: Any = (
+        sum(threads.map(work, np.array_split(x, threads.count, axis=1))) if threads else work(x)
+    )
     if order == 3:
-        scratch = np.empty(len(first) * chunk)
-        parts = (x[:, start : start + chunk] for start in range(0, count, chunk))
-        sums: Any = sum(part @ pairs.products(part, scratch).T for part in parts)
         return sums[np.arange(variables)[:, None] <= first] / count
-    tensor = pairs.packed(getattr(pairs, method)(x, chunk)) / count
+    tensor = pairs.packed(sums) / count
     if kind == "cumulant":
         p, q = (second[:, None] <= first).nonzero()
         i, j, k, m, c = first[p], second[p], first[q], second[q], x @ x.T / count
@@ -40,17 +47,29 @@ def by_blas(samples: Any, order: int, kind: str, chunk: int, method: str) -> Any
     return tensor
 
 
+def blas_routes(order: int, kind: str, count: int, threads: int) -> dict[str, Any]:
+    """With many samples, threads may share those in place of each product."""
+    route, pairs = partial(by_blas, order=order, kind=kind), blas_moments.Pairs
+    if order == 2:
+        return {"NumPy": partial(route, method=None, threads=None)}
+    methods: dict[str, Any] = {"syrk": pairs.syrk, "staircase": pairs.staircase}
+    ways = [
+        ("", 8192, None),
+        (", 1,024 at a time", 1024, None),
+        (", split", 4096, blas_moments.Threads(threads)),
+    ]
+    return {
+        f"NumPy, {name}{way}": partial(route, method=partial(method, chunk=chunk), threads=pool)
+        for name, method in (methods if order == 4 else {"gemm": third_sums}).items()
+        for way, chunk, pool in (ways if count > 8192 else ways[:1])
+    }
+
+
 def moments(
     track: Track, shape: tuple[int, int], order: int, kind: str, *more: str
 ) -> Iterator[Race]:
     samples = make_samples(*shape).astype("float32" if "float32" in more else "float64")
-    routes = {
-        f"NumPy{f', {method}' * (order == 4)}{f', by {chunk:,}' * (order > 2)}": partial(
-            by_blas, order=order, kind=kind, chunk=chunk, method=method
-        )
-        for method in ("syrk", "staircase")
-        for chunk in (1024, 8192)[: 1 + (shape[0] > 8192)]
-    }
+    routes = blas_routes(order, kind, shape[0], track.settings.threads)
     call = track.call("moments", samples, order, kind, packed=order > 2)
     peers = {name: partial(route, samples) for name, route in routes.items()}
     yield Race("Python", call, peers, close)
