@@ -33,6 +33,8 @@ SYSTEMS = [
     "ported",
     "analytics",
     "moments",
+    "wide_graph_kernel",
+    "wide_learning",
     "wide_analytics",
     "wide_embedding",
     "wide_moments",

@@ -93,12 +93,11 @@ def fastest_peer(
     graphs: list[graph_sets.Graph], kernel: Kernel, threads: int, gpu: bool
 ) -> tuple[Gram, Rate]:
     """Tries each block size, on all threads and as a process for each, credited with no loss."""
-    explicit = kernel.length_scale is not None
     if gpu:
-        sizes: tuple[int, ...] = (48, 96) if explicit else (128, 256, 512)
+        sizes: tuple[int, ...] = (48, 96) if kernel.explicit else (128, 256, 512)
     else:
-        sizes = (2, 3, 4, 6, 8, 12) if explicit else (6, 8, 12, 16, 24, 32)
-    peers = [Gram(graphs, kernel, size, "cuda" if gpu else "cpu") for size in sizes]
+        sizes = (2, 3, 4, 6, 8, 12) if kernel.explicit else (6, 8, 12, 16, 24, 32)
+    peers = [Gram([graphs], kernel, size, "cuda" if gpu else "cpu") for size in sizes]
 
     def rate(peer: Gram, processes: int, seconds: float, repeats: int) -> Rate:
         torch.set_num_threads(threads // processes)
@@ -134,7 +133,8 @@ def against_grakel(graphs: list[graph_sets.Graph], ours: Comparison) -> Comparis
         return measure(lambda: kernel.fit_transform(sample), pairs, 3)
 
     theirs = max(rate(None), rate(ours.threads), key=lambda found: found.median)
-    return dataclasses.replace(ours, peer="GraKeL", theirs=theirs, notes={})
+    return dataclasses.replace(
+        ours, input=f"{ours.input}, beside a related kernel", peer="GraKeL", theirs=theirs, notes={})
 
 
 def compare(settings: Settings, given: Input, gpu: bool, folder: Path) -> Iterator[Comparison]:
@@ -163,13 +163,14 @@ def compare(settings: Settings, given: Input, gpu: bool, folder: Path) -> Iterat
     peer, theirs = fastest_peer(graphs, given.kernel, settings.threads, gpu)
     error = float(np.nanmax(abs(ours.result / peer.result - 1)))
     notes["largest relative difference"] = f"{error:.1e}"
+    notes["the peer"] = f"{torch.__version__}, in blocks of {len(peer.rows.places[0])}"
     result = Comparison(
-        f"{given.name} ({len(graphs)} graphs)",
+        f"{given.name}, {len(graphs):,} graphs",
         settings.device,
         settings.threads,
         "pairs",
         rate,
-        f"PyTorch {torch.__version__} (blocks of {len(peer.places[0])})",
+        "PyTorch",
         theirs,
         error <= ACCURACY,
         notes,

@@ -25,18 +25,20 @@ BONDS = np.array(
 
 @dataclass(frozen=True)
 class Graph:
-    labels: Any  # (n)
+    labels: Any  # (n), or (n, features)
     weights: Any  # (n, n)
     edges: Any  # (n, n) labels, or lengths
 
 
-def read_tu(folder: Path, limit: int) -> list[Graph]:
-    def part(name: str) -> Any:
+def read_tu(folder: Path, limit: int, attributes: bool = False) -> list[Graph]:
+    def part(name: str, dtype: type = int) -> Any:
         found = list(folder.glob(f"*_{name}.txt*"))
-        return np.loadtxt(found[0], delimiter=",", dtype=int) if found else None
+        return np.loadtxt(found[0], delimiter=",", dtype=dtype) if found else None
 
     arcs, owners, labels = part("A") - 1, part("graph_indicator") - 1, part("node_labels")
     kinds = part("edge_labels")
+    if attributes:
+        labels = np.column_stack([labels, part("node_attributes", float)])
     arc_owners, graphs = owners[arcs[:, 0]], []
     for graph in range(min(limit, owners.max() + 1)):
         nodes, own = np.flatnonzero(owners == graph), np.flatnonzero(arc_owners == graph)
@@ -46,6 +48,46 @@ def read_tu(folder: Path, limit: int) -> list[Graph]:
         edges[ends] = 0 if kinds is None else kinds[own]
         graphs.append(Graph(labels[nodes], weights, edges))
     return graphs
+
+
+def write_tu(folder: Path, shapes: list[Any], node_labels: int, edge_labels: int) -> None:
+    """NetworkX graphs whose nodes count from 0, with random labels."""
+    random, sizes = np.random.default_rng(1), [len(shape) for shape in shapes]
+    firsts = np.cumsum(sizes) - sizes + 1
+    edges = np.concatenate([np.array(s.edges) + f for s, f in zip(shapes, firsts, strict=True)])
+    parts = {
+        "A": np.stack([edges, edges[:, ::-1]], 1).reshape(-1, 2),
+        "edge_labels": random.integers(edge_labels, size=len(edges)).repeat(2),
+        "graph_indicator": np.arange(1, len(sizes) + 1).repeat(sizes),
+        "node_labels": random.integers(node_labels, size=sum(sizes)),
+    }
+    folder.mkdir()
+    for name, values in parts.items():
+        np.savetxt(folder / f"set_{name}.txt", values, "%d", ",")
+
+
+def read_sdf(path: Path, target: str) -> tuple[list[Graph], Any]:
+    """Labels are element, charge, degree and hydrogens; edges say whether they are in a ring."""
+    from rdkit import Chem
+
+    graphs, targets = [], []
+    for molecule in Chem.SDMolSupplier(str(path)):
+        labels = [
+            (atom.GetAtomicNum(), atom.GetFormalCharge(), atom.GetDegree(), atom.GetTotalNumHs())
+            for atom in molecule.GetAtoms()
+        ]
+        rings = np.zeros((len(labels), len(labels)))
+        for ring in molecule.GetRingInfo().AtomRings():
+            rings[ring, ring[1:] + ring[:1]] = 1
+        weights = Chem.GetAdjacencyMatrix(molecule).astype(float)
+        graphs.append(Graph(np.array(labels), weights, np.maximum(rings, rings.T)))
+        targets.append(float(molecule.GetProp(target)))
+    return graphs, np.array(targets)
+
+
+def thin_sdf(source: Path, target: Path, count: int, first: int = 0) -> None:
+    records = gzip.decompress(source.read_bytes()).decode().split("$$$$\n")[:-1]
+    target.write_text("$$$$\n".join([*records[first :: len(records) // count][:count], ""]))
 
 
 def read_frames(source: Path) -> list[str]:

@@ -42,7 +42,7 @@ def compare(settings: Settings, folder: Path) -> Comparison:
         f"MAE on {tested} others": f"{scores['mae']:.3f} kcal/mol",
     }
     return Comparison(
-        f"{NAME} ({count} molecules)",
+        f"{NAME}, {count:,} molecules",
         settings.device,
         settings.threads,
         "pairs",
@@ -51,6 +51,7 @@ def compare(settings: Settings, folder: Path) -> Comparison:
         theirs,
         scores["mae"] <= worst,
         notes,
+        "command",
     )
 
 
