@@ -238,19 +238,22 @@ class Gram:
         """A block on the diagonal counts whole, in the peer's favour."""
         return sum(len(self.rows.places[a]) * len(self.columns.places[b]) for a, b in chosen)
 
+    def solve_block(self, first: int, second: int) -> None:
+        system = System(self.rows.blocks[first], self.columns.blocks[second], self.kernel)
+        places = self.rows.places[first], self.columns.places[second]
+        if self.detail == "nodal":
+            places = self.rows.nodes[first], self.columns.nodes[second]
+            values = (system.solution * system.scales).view(len(places[0]), -1)
+        elif self.detail == "gradient":
+            values = system.gradient()
+        else:
+            values = dot(system.solution, system.scales)[:, 0, :, 0]
+        self.result[np.ix_(*places)] = values.cpu().numpy()
+
     def solve_blocks(self, chosen: list[tuple[int, int]]) -> None:
         with torch.inference_mode():
             for first, second in chosen:
-                system = System(self.rows.blocks[first], self.columns.blocks[second], self.kernel)
-                places = self.rows.places[first], self.columns.places[second]
-                if self.detail == "nodal":
-                    places = self.rows.nodes[first], self.columns.nodes[second]
-                    values = (system.solution * system.scales).view(len(places[0]), -1)
-                elif self.detail == "gradient":
-                    values = system.gradient()
-                else:
-                    values = dot(system.solution, system.scales)[:, 0, :, 0]
-                self.result[np.ix_(*places)] = values.cpu().numpy()
+                self.solve_block(first, second)
 
     def whole(self) -> Any:
         """The result, once every block is solved."""

@@ -17,6 +17,10 @@ static float share_of(const gvn_walk *walk, int32_t node, float probability) {
 
 /* The panel */
 
+/* Only full blocks pass a link over, and those in which one of its ends is used up. */
+#define BLOCKS_FOR(links) ((links) / GVN_LANES + 2 * GVN_CHUNK / (GVN_BLOCK_USES - 1) + 1)
+#define MOST_BLOCKS BLOCKS_FOR(GVN_CHUNK *(GVN_CHUNK + 1) / 2)
+
 typedef struct filling {
     const gvn_panel *panel;
     gvn_blocks *blocks; /* The one after their count is being filled. */
@@ -72,8 +76,7 @@ static gvn_link *fill_block(filling self, const gvn_base_kernel *kernel, gvn_lin
 static bool fill_blocks(gvn_panel *panel, const gvn_base_kernel *kernel, gvn_arena *scratch) {
     gvn_blocks *blocks = &panel->blocks;
     const int32_t link_count = panel->links.kind_offsets[panel->links.kind_count];
-    /* Only full blocks pass a link over, and those in which one of its ends is used up. */
-    const int64_t most = link_count / GVN_LANES + 2 * GVN_CHUNK / (GVN_BLOCK_USES - 1) + 1;
+    const int64_t most = BLOCKS_FOR(link_count);
     const int64_t vectors = gvn_divide_up(most, GVN_LANES);
     gvn_link *left;
     if (!GVN_NEW(scratch, left, link_count) || !GVN_NEW(scratch, blocks->blocks, most) ||
@@ -88,6 +91,23 @@ static bool fill_blocks(gvn_panel *panel, const gvn_base_kernel *kernel, gvn_are
     return true;
 }
 
+/* The fewest first blocks that carry half of all steps, or 0 if that takes over a quarter of them.
+ */
+static int32_t find_head(const gvn_blocks *blocks) {
+    float sums[MOST_BLOCKS + 1] = {0};
+    for (int32_t index = 0; index < blocks->count; index++) {
+        gvn_floats sum = {0};
+        for (int use = 0; use < GVN_BLOCK_USES; use++)
+            sum += blocks->blocks[index].probabilities[use][0] +
+                   blocks->blocks[index].probabilities[use][1];
+        sums[index + 1] = sums[index] + gvn_sum(sum);
+    }
+    for (int32_t head = 1; 4 * head <= blocks->count; head++)
+        if (sums[head] > sums[blocks->count] / 2)
+            return head;
+    return 0;
+}
+
 /* Moves the blocks out of the scratch, now that their number is known. */
 static bool keep_blocks(gvn_panel *panel, size_t words) {
     const gvn_blocks filled = panel->blocks;
@@ -95,6 +115,7 @@ static bool keep_blocks(gvn_panel *panel, size_t words) {
     if (!GVN_NEW(&panel->arena, kept->blocks, filled.count) ||
         !GVN_NEW(&panel->arena, kept->items, (size_t)filled.count * words))
         return false;
+    kept->head = find_head(&filled);
     memcpy(kept->blocks, filled.blocks, (size_t)filled.count * sizeof *kept->blocks);
     memcpy(kept->items, filled.items, (size_t)filled.count * words * sizeof *kept->items);
     return true;

@@ -112,8 +112,8 @@ GVN_APART void apply_block(const gvn_solver *solver, int32_t index, const gvn_ch
 }
 
 /*
- * With V as the source, `partial` is by how much the blocks so far multiply each unknown. The
- * largest of those bounds their norm, as Collatz and Wielandt showed for any positive vector.
+ * With a source of at least V, `partial` bounds what the blocks so far multiply each unknown by.
+ * The largest of those bounds their norm, as Collatz and Wielandt showed for any positive vector.
  */
 static void bound_tail(const gvn_solver *solver, gvn_floats *tail) {
     const float *inverses = solver->rows->edges.inverse_degrees;
@@ -126,34 +126,34 @@ static void bound_tail(const gvn_solver *solver, gvn_floats *tail) {
     memcpy(tail, largest, sizeof largest);
 }
 
-/* What a product leaves out grows twice by up to 1 / (1 - |N|): in the step, and in the solution.
- */
-static float find_safety(const gvn_floats *whole) {
-    const gvn_floats bounds = gvn_max(whole[0], whole[1]);
-    float gap = 1;
+static float largest_lane(const gvn_floats *chunk) {
+    const gvn_floats values = gvn_max(chunk[0], chunk[1]);
+    float largest = 0;
     for (int lane = 0; lane < GVN_LANES; lane++)
-        gap = GVN_MIN(gap, 1 - bounds[lane]);
-    return gap * gap;
+        largest = GVN_MAX(largest, values[lane]);
+    return largest;
 }
 
+/* What a product leaves out grows twice by up to 1 / (1 - |N|): in the step, and in the solution.
+ */
 static int32_t count_needed_blocks(const gvn_solver *solver) {
     int32_t count = solver->panel->blocks.count;
     if (solver->tails_state != GVN_TAILS_KNOWN)
         return count;
+    const float gap = 1 - solver->norm_bound;
     gvn_chunk leeways;
-    gvn_spread_to_chunk(solver->panel, solver->leeways * solver->safety, 0, leeways);
+    gvn_spread_to_chunk(solver->panel, solver->leeways * (gap * gap), 0, leeways);
     while (count > 0 && !gvn_any((solver->tails[count - 1][0] >= leeways[0]) |
                                  (solver->tails[count - 1][1] >= leeways[1])))
         count--;
     return count;
 }
 
-void gvn_apply_blocks(gvn_solver *solver, const gvn_chunk *source) {
-    const bool bounding = solver->tails_state == GVN_TAILS_WANTED;
-    const int32_t needed = count_needed_blocks(solver);
+static void apply_first_blocks(gvn_solver *solver, const gvn_chunk *source, int32_t count,
+                               bool bounding) {
     gvn_floats *coefficients = solver->coefficients;
     for (int32_t index = solver->panel->blocks.count - 1; index >= 0; index--) {
-        if (index < needed && solver->spans[index].count > 0) {
+        if (index < count && solver->spans[index].count > 0) {
             if (!solver->cached)
                 prepare(solver, index, coefficients);
             apply_block(solver, index, source, coefficients);
@@ -162,8 +162,17 @@ void gvn_apply_blocks(gvn_solver *solver, const gvn_chunk *source) {
             bound_tail(solver, solver->tails[index]);
         coefficients += solver->cached ? solver->spans[index].count : 0;
     }
+}
+
+void gvn_apply_head(gvn_solver *solver, const gvn_chunk *source) {
+    apply_first_blocks(solver, source, solver->panel->blocks.head, false);
+}
+
+void gvn_apply_blocks(gvn_solver *solver, const gvn_chunk *source) {
+    const bool bounding = solver->tails_state == GVN_TAILS_WANTED;
+    apply_first_blocks(solver, source, count_needed_blocks(solver), bounding);
     if (bounding) {
         solver->tails_state = GVN_TAILS_KNOWN;
-        solver->safety = find_safety(solver->tails[0]);
+        solver->norm_bound = GVN_MIN(largest_lane(solver->tails[0]), 1);
     }
 }

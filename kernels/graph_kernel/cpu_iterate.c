@@ -141,20 +141,43 @@ static void choose_steps(gvn_solver *solver, course *self) {
                                gvn_select(self->active, gvn_splat(1), zero));
 }
 
+static void step_by_two_products(gvn_solver *solver, course *self) {
+    multiply(solver, GVN_FIRST_PRODUCT, solver->residual);
+    choose_steps(solver, self);
+    if (takes_tallies(solver))
+        do_chunks(solver, move_tallies, solver->residual);
+    if (stores_solution(solver))
+        do_chunks(solver, gvn_passes[GVN_BETWEEN_PRODUCTS], solver->residual);
+    multiply(solver, GVN_SECOND_PRODUCT, solver->product);
+}
+
+static void step_by_one_product(gvn_solver *solver, course *self, const gvn_chunk *lead) {
+    multiply(solver, GVN_ONLY_PRODUCT, lead);
+    choose_steps(solver, self);
+    do_chunks(solver, gvn_passes[GVN_AFTER_PRODUCT], lead);
+}
+
 static void take_step(gvn_solver *solver, course *self) {
     const bool twice = takes_two_products(solver);
-    multiply(solver, twice ? GVN_FIRST_PRODUCT : GVN_ONLY_PRODUCT, solver->residual);
-    choose_steps(solver, self);
-    if (twice) {
-        if (takes_tallies(solver))
-            do_chunks(solver, move_tallies, solver->residual);
-        if (stores_solution(solver))
-            do_chunks(solver, gvn_passes[GVN_BETWEEN_PRODUCTS], solver->residual);
-        multiply(solver, GVN_SECOND_PRODUCT, solver->product);
-    } else {
-        do_chunks(solver, gvn_passes[GVN_AFTER_PRODUCT], solver->residual);
+    const bool preconditions = !twice && gvn_takes_blocks(solver) && solver->panel->blocks.head > 0;
+    if (preconditions) {
+        gvn_apply_head(solver, solver->residual);
+        do_chunks(solver, gvn_passes[GVN_PRECONDITION], solver->residual);
     }
-    self->norms = gvn_sum_by_walk(solver->panel, solver->sums);
+    self->norms = gvn_sum_by_walk(solver->panel, preconditions ? solver->squares : solver->sums);
+    if (twice)
+        step_by_two_products(solver, self);
+    else
+        step_by_one_product(solver, self, preconditions ? solver->lead : solver->residual);
+}
+
+/* Goals allow for the free step at the end, as if N were (1 - q)^2. It may be known to be less. */
+static float last_shrinkage(const gvn_solver *solver) {
+    if (solver->tails_state != GVN_TAILS_KNOWN)
+        return 1;
+    const float going = 1 - (float)solver->kernel->stop;
+    const float share = GVN_MIN(GVN_MAX(solver->norm_bound / (going * going), 0.25F), 1);
+    return share * share;
 }
 
 gvn_integers gvn_iterate(gvn_solver *solver, gvn_floats *goals) {
@@ -165,14 +188,13 @@ gvn_integers gvn_iterate(gvn_solver *solver, gvn_floats *goals) {
     gvn_floats squares = gvn_sum_by_walk(panel, solver->squares);
     *goals = gvn_select(*goals < 0, -*goals * squares * kernel->squared_goal / solver->hub_factors,
                         *goals);
-    course self = {walks_with_visible_degrees(solver), squares > *goals,
-                   .norms = gvn_sum_by_walk(panel, solver->sums)};
+    course self = {.visible = walks_with_visible_degrees(solver), .active = squares > *goals};
     for (int count = 0; gvn_any(self.active) && count < kernel->iteration_limit;
          count += 1 + takes_two_products(solver)) {
         solver->leeways = gvn_select(self.active, gvn_root(*goals / squares), gvn_splat(INFINITY));
         take_step(solver, &self);
         squares = gvn_sum_by_walk(panel, solver->squares);
-        self.active &= squares > *goals;
+        self.active &= squares * last_shrinkage(solver) > *goals;
     }
     do_chunks(solver, end_solution, solver->residual);
     return self.active;

@@ -157,6 +157,7 @@ typedef struct gvn_blocks {
     /* A lane for each block: the range of its keys, and what it takes from the squared reach. */
     gvn_floats *lowest, *highest, *discounts;
     int32_t count;
+    int32_t head; /* The first few, if they carry so much that they make a preconditioner. */
 } gvn_blocks;
 
 typedef struct gvn_panel {

@@ -4,7 +4,7 @@
 /* One chunk of a pass over the rows. */
 typedef struct finishing {
     const gvn_chunk *similarities, *weights, *source;
-    gvn_chunk *partial, *product, *residual, *change, *direction, *solution;
+    gvn_chunk *partial, *product, *residual, *change, *direction, *solution, *lead;
     const gvn_visit *visit;
     const gvn_term *term;
     gvn_chunk step, turn, weighted, plain, tally;
@@ -30,23 +30,33 @@ GVN_INLINE void move_unknown(const finishing *self, size_t row, int half, gvn_fl
     (*GVN_AT(self->solution, row))[half] += self->step[half] * next;
 }
 
+/* Leaves the lead's squared norm in `weighted`, and its product with the residual in `plain`. */
+GVN_INLINE void finish_lead(finishing *self, gvn_visit visit, int half, gvn_floats sum) {
+    const gvn_floats residual = (*GVN_AT(self->residual, visit.row))[half];
+    const gvn_floats lead = residual + (*GVN_AT(self->similarities, visit.kind))[half] * sum;
+    const gvn_floats weighted = (*GVN_AT(self->weights, visit.kind))[half] * visit.degree * lead;
+    (*GVN_AT(self->lead, visit.row))[half] = lead;
+    self->weighted[half] += weighted * lead;
+    self->plain[half] += weighted * residual;
+}
+
 GVN_INLINE void finish_residual(finishing *self, gvn_visit visit, int half, gvn_floats sum,
                                 gvn_pass which) {
     gvn_floats *residual = *GVN_AT(self->residual, visit.row) + half;
     gvn_floats *change = *GVN_AT(self->change, visit.row) + half;
-    gvn_floats value = *residual;
-    if (which == GVN_AFTER_PRODUCT)
-        move_unknown(self, visit.row, half, value);
-    if (which == GVN_START) {
-        *change = gvn_splat(0);
-    } else {
-        const gvn_floats image = which == GVN_SECOND_PRODUCT
-                                     ? value - (*GVN_AT(self->similarities, visit.kind))[half] * sum
-                                     : value - (*GVN_AT(self->product, visit.row))[half];
-        const gvn_floats next = image + self->turn[half] * *change;
-        *change = next;
-        *residual = value -= self->step[half] * next;
+    gvn_floats value = *residual, image = {0}; /* The system times what leads the direction. */
+    if (which == GVN_AFTER_PRODUCT) {
+        const gvn_floats lead = (*GVN_AT(self->source, visit.row))[half];
+        image = lead - (*GVN_AT(self->product, visit.row))[half];
+        move_unknown(self, visit.row, half, lead);
+    } else if (which == GVN_SECOND_PRODUCT) {
+        image = value - (*GVN_AT(self->similarities, visit.kind))[half] * sum;
     }
+    if (which != GVN_START) {
+        image += self->turn[half] * *change;
+        *residual = value -= self->step[half] * image;
+    }
+    *change = image;
     const gvn_floats square = value * value;
     self->weighted[half] += (*GVN_AT(self->weights, visit.kind))[half] * visit.degree * square;
     self->plain[half] += square;
@@ -60,6 +70,8 @@ GVN_INLINE void finish_row(finishing *self, const gvn_floats *sums, gvn_pass whi
     for (int half = 0; half < 2; half++)
         if (which == GVN_ONLY_PRODUCT || which == GVN_FIRST_PRODUCT)
             finish_product(self, visit, half, sums[half], which);
+        else if (which == GVN_PRECONDITION)
+            finish_lead(self, visit, half, sums[half]);
         else
             finish_residual(self, visit, half, sums[half], which);
 }
@@ -107,6 +119,7 @@ GVN_INLINE finishing start_chunk(const gvn_solver *solver, const gvn_chunk *sour
                       solver->change + first,
                       solver->direction + first,
                       solver->solution + first,
+                      solver->lead,
                       rows->visits,
                       .term = rows->terms};
     gvn_spread_to_chunk(panel, solver->steps, chunk, self.step);
@@ -138,7 +151,7 @@ GVN_INLINE void pass_chunk(gvn_solver *solver, const gvn_chunk *source, int32_t 
     if (multiplies && !solver->panel->transposed)
         gvn_apply_lookups(solver, source, chunk);
     finishing self = start_chunk(solver, source, chunk);
-    if (multiplies && rows->shared) {
+    if (multiplies && which != GVN_PRECONDITION && rows->shared) {
         GVN_UNROLL
         for (int group = 0; group <= GVN_UNROLLED_TERMS; group++)
             finish_group(&self, rows->group_ends[group], group, which);
@@ -170,6 +183,7 @@ static void move_solution(gvn_solver *solver, const gvn_chunk *source, int32_t c
     }
 
 DEFINE_PASS(start, GVN_START)
+DEFINE_PASS(precondition, GVN_PRECONDITION)
 DEFINE_PASS(only_product, GVN_ONLY_PRODUCT)
 DEFINE_PASS(after_product, GVN_AFTER_PRODUCT)
 DEFINE_PASS(first_product, GVN_FIRST_PRODUCT)
@@ -177,6 +191,7 @@ DEFINE_PASS(second_product, GVN_SECOND_PRODUCT)
 
 gvn_part_work *const gvn_passes[] = {
     [GVN_START] = start,
+    [GVN_PRECONDITION] = precondition,
     [GVN_ONLY_PRODUCT] = only_product,
     [GVN_AFTER_PRODUCT] = after_product,
     [GVN_FIRST_PRODUCT] = first_product,

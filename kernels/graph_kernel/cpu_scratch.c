@@ -46,6 +46,7 @@ size_t gvn_lay_out_solver(gvn_solver *solver, const gvn_extents *extents, char *
     CARVE(&self, solver->edge_deriver.strips, kernel->edge.derived.instruction_count);
     CARVE(&self, solver->slope_sums, (size_t)kernel->node.slope_count * extents->vectors);
     CARVE(&self, solver->lane_items, kernel->edge.expression.item_words);
+    CARVE(&self, solver->lead, extents->blocks > 0 ? extents->rows : 0);
     CARVE(&self, solver->tails, extents->blocks);
     CARVE(&self, solver->pairings, GVN_BATCH + extents->batch);
     CARVE(&self, solver->spans, extents->coefficients);

@@ -24,6 +24,7 @@
 #define gvn_start_transposed GVN_VARIANT_OF(gvn_start_transposed)
 #define gvn_apply_transposed GVN_VARIANT_OF(gvn_apply_transposed)
 #define gvn_start_blocks GVN_VARIANT_OF(gvn_start_blocks)
+#define gvn_apply_head GVN_VARIANT_OF(gvn_apply_head)
 #define gvn_apply_blocks GVN_VARIANT_OF(gvn_apply_blocks)
 #define gvn_exact_residual GVN_VARIANT_OF(gvn_exact_residual)
 
@@ -43,7 +44,7 @@ typedef struct gvn_extents {
 /* Whether it is known how much of a step each tail of the blocks can carry. */
 typedef enum gvn_tails_state {
     GVN_TAILS_UNKNOWN,
-    GVN_TAILS_WANTED, /* The next product is of V, and finds that out. */
+    GVN_TAILS_WANTED, /* The next product is of at least V, and finds that out. */
     GVN_TAILS_KNOWN,
 } gvn_tails_state;
 
@@ -85,8 +86,9 @@ typedef struct gvn_solver {
     /* Late in a solve, a product leaves out the blocks that carry under each walk's leeway. */
     gvn_tails_state tails_state;
     gvn_chunk *tails;   /* For each block: a bound on what it and the later ones carry. */
+    gvn_chunk *lead;    /* The preconditioned residual. */
     gvn_floats leeways; /* The goal's share of the residual. */
-    float safety;       /* A factor of the leeways. */
+    float norm_bound;   /* Of N, once the tails are known. */
 
     /* For gradients. */
     const gvn_rows *adjoint_rows;
@@ -163,6 +165,7 @@ GVN_INLINE void gvn_do_parts(gvn_solver *solver, gvn_part_work *work, const gvn_
 
 typedef enum gvn_pass {
     GVN_START,            /* Measures the residual. */
+    GVN_PRECONDITION,     /* lead = residual + H residual, H being the head of the blocks. */
     GVN_ONLY_PRODUCT,     /* product = N source, in a step of one product. */
     GVN_AFTER_PRODUCT,    /* The rest of that step, which leaves the residual measured. */
     GVN_FIRST_PRODUCT,    /* product = N source, in a step of two. */
@@ -190,6 +193,7 @@ void gvn_apply_lookups(gvn_solver *solver, const gvn_chunk *source, int32_t chun
 
 void gvn_start_blocks(gvn_solver *solver);
 void gvn_apply_blocks(gvn_solver *solver, const gvn_chunk *source);
+void gvn_apply_head(gvn_solver *solver, const gvn_chunk *source);
 
 void gvn_start_transposed(gvn_solver *solver);
 void gvn_apply_transposed(gvn_solver *solver, const gvn_chunk *source);

@@ -68,10 +68,10 @@ static void prepare(gvn_solver *solver, const gvn_row_run *runs, cursor at) {
     *at.span = (gvn_stretch){first, count_kinds(solver, highest, true) - first};
     for (int lane = 0; lane < GVN_LANES; lane++)
         gvn_place_item(solver->lane_items, lane, items + (int64_t)runs[lane].kind * words, words);
-    if (gvn_takes_gaussian(solver))
-        evaluate_gaussian(solver, *at.span, at.coefficients);
-    else
+    if (!gvn_takes_gaussian(solver))
         evaluate(solver, *at.span, at.coefficients);
+    else if (solver->cached)
+        evaluate_gaussian(solver, *at.span, at.coefficients);
 }
 
 static void prepare_slab(gvn_solver *solver, const gvn_chunk *source, int32_t slab) {
@@ -110,16 +110,21 @@ static void gather(const gvn_solver *solver, const gvn_chunk *source, const gvn_
     }
 }
 
-static void apply_links(const gvn_solver *solver, gvn_stretch span,
-                        const gvn_floats *coefficients) {
+/* With `fresh` it evaluates a Gaussian as it goes, which fills the time that the loads leave. */
+GVN_INLINE void apply_links(const gvn_solver *solver, cursor at, bool fresh) {
     const gvn_links *links = &solver->panel->links;
+    const gvn_stretch span = *at.span;
     const gvn_link *end = links->links + links->kind_offsets[span.first + span.count];
-    const gvn_floats *gathered = solver->gathered;
+    const gvn_floats *gathered = solver->gathered, own = (gvn_floats)*solver->lane_items;
+    const uint32_t *keys = links->items;
+    const float rate = solver->kernel->edge.rate;
     gvn_floats *scattered = solver->scattered;
     for (const gvn_link *next = links->links + links->kind_offsets[span.first]; next < end;
          next++) {
-        gvn_link link = *next;
-        gvn_floats coefficient = coefficients[link.kind - span.first];
+        const gvn_link link = *next;
+        const gvn_floats coefficient =
+            fresh ? gvn_gaussian(rate, gvn_word_to_float(keys[link.kind]) - own)
+                  : at.coefficients[link.kind - span.first];
         scattered[link.low] += coefficient * link.upward * gathered[link.high];
         scattered[link.high] += coefficient * link.downward * gathered[link.low];
     }
@@ -155,7 +160,10 @@ static void apply_slab(gvn_solver *solver, const gvn_chunk *source, int32_t slab
         if (!solver->cached)
             prepare(solver, slabs->runs + run, at);
         gather(solver, source, slabs->runs + run);
-        apply_links(solver, *at.span, at.coefficients);
+        if (!solver->cached && gvn_takes_gaussian(solver))
+            apply_links(solver, at, true);
+        else
+            apply_links(solver, at, false);
         if (rows->shared)
             scatter(solver, run, true);
         else

@@ -17,7 +17,7 @@
 
 gvn_status gvn_begin_gram_blocks(gvn_gram_blocks *self, gvn_error *error) {
     const gvn_call call = {.name = "graph kernel", .operations = self->work};
-    return gvn_operation_begin_shared(self->context, &call, &self->request.operation, error);
+    return gvn_begin_gram_operation(self->context, &call, &self->request, error);
 }
 
 static int64_t choose_side(const gvn_gram_blocks *self) {

@@ -16,8 +16,8 @@ static gvn_status prepare_set(gvn_gram_request *self, int set, gvn_error *error)
     const gvn_graphs *graphs = self->graphs[set];
     gvn_gram_side *side = &self->sides[set];
     side->walks = &self->walks[set];
-    GVN_TRY(gvn_walks_create(graphs, set, &self->settings.recipe, self->operation.threads,
-                             side->walks, error));
+    GVN_TRY(
+        gvn_walks_create(graphs, set, &self->settings.recipe, self->threads, side->walks, error));
     side->order = side->walks->order;
     side->count = graphs->count;
     if (!GVN_NEW(&self->arena, side->factors, graphs->count) ||

@@ -5,6 +5,9 @@
 
 #include <inttypes.h>
 
+/* Operations that one core does in under a millisecond. Starting threads can take several. */
+#define SMALL_JOB 4e6
+
 double gvn_count_gram_operations(const gvn_gram_request *self) {
     double sizes[2] = {0, 0}, squares = 0;
     for (int set = 0; set < 2; set++)
@@ -19,6 +22,16 @@ double gvn_count_gram_operations(const gvn_gram_request *self) {
                    : self->shape == GVN_TRIANGLE ? (sizes[0] * sizes[1] + squares) / 2
                                                  : sizes[0] * sizes[1];
     return GVN_OPERATIONS_A_TERM * terms * (self->detail == GVN_SLOPES ? 2 : 1);
+}
+
+gvn_status gvn_begin_gram_operation(gvn_context *context, const gvn_call *call,
+                                    gvn_gram_request *self, gvn_error *error) {
+    GVN_TRY(gvn_operation_begin_shared(context, call, &self->operation, error));
+    const bool small = call->operations < SMALL_JOB;
+    self->threads = small ? 1 : self->operation.threads;
+    for (int member = 0; small && member < self->operation.member_count; member++)
+        self->operation.members[member]->threads = 1;
+    return GVN_OK;
 }
 
 /* Values are placed on the host, so an output on a device is a copy of a host array. */
@@ -142,7 +155,7 @@ static gvn_status run(gvn_gram_request *self, arguments given, gvn_error *error)
                                      {"the gradient", &outputs.gradient}};
     gvn_call call = {"graph kernel", gvn_count_gram_operations(self), false, arrays,
                      self->detail == GVN_SLOPES ? 2 : 1};
-    GVN_TRY(gvn_operation_begin_shared(given.context, &call, &self->operation, error));
+    GVN_TRY(gvn_begin_gram_operation(given.context, &call, self, error));
     return gvn_operation_end(&self->operation, compute(self, &outputs, error), error);
 }
 

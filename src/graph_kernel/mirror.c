@@ -50,7 +50,7 @@ gvn_status gvn_mirror_outputs(gvn_gram_request *request, const gvn_gram_outputs 
         return GVN_OUT_OF_MEMORY(error);
     for (int64_t index = 0; index < count; index++)
         ranks[request->walks[0].order[index]->position] = index;
-#pragma omp parallel for num_threads(request->operation.threads) schedule(dynamic)
+#pragma omp parallel for num_threads(request->threads) schedule(dynamic)
     for (int64_t top = (count - 1) / MIRROR_BLOCK * MIRROR_BLOCK; top >= 0; top -= MIRROR_BLOCK)
         for (int64_t left = 0; left <= top; left += MIRROR_BLOCK)
             mirror_block(outputs, ranks, norms, top, left);

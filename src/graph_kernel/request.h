@@ -13,12 +13,17 @@ typedef struct gvn_gram_request {
     gvn_operation operation;
     gvn_walks walks[2];
     gvn_gram_side sides[2];
+    int threads; /* Of the operation's, those that the request is worth. */
     double progress;
     gvn_arena arena;
 } gvn_gram_request;
 
 /* A rough count of the arithmetic. */
 double gvn_count_gram_operations(const gvn_gram_request *request);
+
+/* Begins the request's operation, for a call whose operations are those of the whole request. */
+gvn_status gvn_begin_gram_operation(gvn_context *context, const gvn_call *call,
+                                    gvn_gram_request *request, gvn_error *error);
 
 /* Makes a set's walks and factors. With `normalized` it runs their diagonal for the norms. */
 gvn_status gvn_prepare_gram_side(gvn_gram_request *request, int set, bool normalized,

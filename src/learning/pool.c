@@ -95,7 +95,7 @@ static void make_shortlist(chooser *self) {
     const int64_t pool_size = self->pool->graphs->count;
     int64_t count = 0;
     if (is_whole(self->pool)) {
-#pragma omp parallel for num_threads(self->study->threads)
+#pragma omp parallel for num_threads(self->study->threads) if (pool_size > SHORTLIST)
         for (int64_t graph = 0; graph < pool_size; graph++)
             self->standing.squares[graph] = gvn_row_square(self->whole, graph);
     }

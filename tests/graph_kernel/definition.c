@@ -42,6 +42,50 @@ static void large_scattered_graphs(void **state) {
                                 random_set(SIZES(700, 3), scattered, 9));
 }
 
+/* Gives the matrix of three threads, which must be that of one. The caller frees it. */
+static double *compute_on_threads(gvn_context *context, const gvn_graphs *rows,
+                                  const gvn_graphs *columns, const kernel_trial *trial) {
+    gvn_error error;
+    const gvn_graph_kernel_options kernel = trial_options(trial);
+    gvn_context_options options = GVN_CONTEXT_OPTIONS_INIT;
+    double *values[2];
+    for (int index = 0; index < 2; index++) {
+        options.threads = 1 + 2 * index;
+        ASSERT_OK(gvn_context_configure(context, &options, &error));
+        values[index] = compute_gram(context, rows, columns, &kernel);
+    }
+    assert_memory_equal(values[0], values[1],
+                        (size_t)(rows->count * columns->count) * sizeof(double));
+    free(values[0]);
+    return values[1];
+}
+
+/* A chain takes the lookups, and a scattered graph the transposed route, so each checks the other.
+ */
+static void threads_share_a_huge_pair_of_few_kinds(void **state) {
+    enum {
+        LINKS = 600
+    };
+    static int32_t edges[LINKS][2];
+    static double labels[LINKS + 1];
+    for (int link = 0; link < LINKS; link++) {
+        edges[link][0] = link;
+        edges[link][1] = link + 1;
+        labels[link] = link * link % 7 % 2;
+    }
+    gvn_graphs *sets[] = {
+        empty_set(), random_set(SIZES(500), (graph_recipe){.degree = 5, .edge_labels = 2}, 17)};
+    add_graph(sets[0], LINKS + 1, labels, LINKS, (const int32_t(*)[2])edges, NULL, labels);
+    const kernel_trial trial = {by_label, by_label, .stop = 0.3};
+    double *forward = compute_on_threads(*state, sets[0], sets[1], &trial);
+    double *backward = compute_on_threads(*state, sets[1], sets[0], &trial);
+    ASSERT_CLOSE(*forward, *backward, ACCURACY / 10);
+    free(forward);
+    free(backward);
+    gvn_graphs_release(sets[0]);
+    gvn_graphs_release(sets[1]);
+}
+
 /* The first graph has slabs, and with the second too many edge kernels to keep. */
 static void threads_share_a_huge_pair(void **state) {
     gvn_error error;
@@ -50,22 +94,61 @@ static void threads_share_a_huge_pair(void **state) {
                *columns = random_set(SIZES(70), dense, 15);
     const kernel_trial trial = {by_label, by_length, .stop = 0.7};
     gvn_graph_kernel_options kernel = trial_options(&trial);
-    gvn_context_options options = GVN_CONTEXT_OPTIONS_INIT;
-    double *values[2];
-    for (int index = 0; index < 2; index++) {
-        options.threads = 1 + 2 * index;
-        ASSERT_OK(gvn_context_configure(*state, &options, &error));
-        values[index] = compute_gram(*state, rows, columns, &kernel);
-    }
-    assert_true(*values[0] == *values[1]);
+    double *value = compute_on_threads(*state, rows, columns, &trial);
     kernel.edge = "2 * square_exponential(length, 0.1)";
-    gvn_array gram = gvn_matrix(values[0], GVN_FLOAT64, 1, 1);
+    gvn_array gram = gvn_matrix(value, GVN_FLOAT64, 1, 1);
     ASSERT_FAILS(gvn_gram(*state, rows, columns, &kernel, &gram, &error), GVN_ERROR_INPUT,
                  "the edge kernel has a value outside");
-    free(values[0]);
-    free(values[1]);
+    free(value);
     gvn_graphs_release(columns);
     check_against_reference(*state, &trial, rows, random_set(SIZES(40), irregular, 16));
+}
+
+/* Atoms along a coil, with lengths as labels and weights that fall with them. The last is `away`.
+ */
+static void add_coil(gvn_graphs *graphs, int count, double away) {
+    enum {
+        MOST = 24
+    };
+    int32_t edges[MOST * MOST / 2][2];
+    double labels[MOST], weights[MOST * MOST / 2], lengths[MOST * MOST / 2];
+    int edge = 0;
+    for (int atom = 0; atom < count; atom++) {
+        labels[atom] = atom % 3 == 0;
+        for (int other = 0; other < atom; other++, edge++) {
+            const double steps = atom - other, shake = 0.1 * sin(edge + 7.0 * count);
+            edges[edge][0] = other;
+            edges[edge][1] = atom;
+            lengths[edge] = hypot(2.4 * sin(0.45 * steps), 0.3 * steps) + shake;
+            lengths[edge] += atom == count - 1 ? away : 0;
+            weights[edge] = exp(-0.5 * pow(lengths[edge] / 0.9, 2));
+        }
+    }
+    add_graph(graphs, count, labels, edge, (const int32_t(*)[2])edges, weights, lengths);
+}
+
+static double close_labels(item a, item b) {
+    return exp(-50 * pow(item_value(a, "label") - item_value(b, "label"), 2));
+}
+
+/* Short edges make a preconditioner, and late products leave out long ones, but not a far atom's.
+ */
+static void weights_that_fall_with_length(void **state) {
+    gvn_graphs *graphs = empty_set();
+    for (int graph = 0; graph < 12; graph++)
+        add_coil(graphs, 23 - graph, graph % 4 == 3 ? 2 : 0);
+    for (int index = 0; index < 3; index++) {
+        const kernel_trial trial = {by_label,
+                                    {"square_exponential(label, 0.1)", close_labels},
+                                    index == 1 ? 0.002 : 0.2,
+                                    index == 2};
+        double *values = compute_on_threads(*state, graphs, graphs, &trial);
+        for (int row = 7 + index; row < 12; row += 2)
+            ASSERT_CLOSE(values[12 * row + 11],
+                         reference_value(&trial, graphs, row, graphs, 11, NULL), ACCURACY / 10);
+        free(values);
+    }
+    gvn_graphs_release(graphs);
 }
 
 static void many_labels_and_dense_labels(void **state) {
@@ -188,6 +271,8 @@ int main(void) {
         cmocka_unit_test(lengths_at_every_width),
         cmocka_unit_test(large_scattered_graphs),
         cmocka_unit_test(threads_share_a_huge_pair),
+        cmocka_unit_test(threads_share_a_huge_pair_of_few_kinds),
+        cmocka_unit_test(weights_that_fall_with_length),
         cmocka_unit_test(many_labels_and_dense_labels),
         cmocka_unit_test(walks_of_at_least_one_edge),
         cmocka_unit_test(the_whole_language),
