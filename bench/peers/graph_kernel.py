@@ -134,7 +134,8 @@ def against_grakel(graphs: list[graph_sets.Graph], ours: Comparison) -> Comparis
 
     theirs = max(rate(None), rate(ours.threads), key=lambda found: found.median)
     return dataclasses.replace(
-        ours, input=f"{ours.input}, beside a related kernel", peer="GraKeL", theirs=theirs, notes={})
+        ours, input=f"{ours.input}, beside a related kernel", peer="GraKeL", theirs=theirs, notes={}
+    )
 
 
 def compare(settings: Settings, given: Input, gpu: bool, folder: Path) -> Iterator[Comparison]:

@@ -133,13 +133,17 @@ CASES = {
     "QM7, 100 molecules, a sum of edge kernels": Case(
         [partial(qm7, 100)],
         Kernel(0.3, 0.2, edge=of_lengths),
-        {"edge": "0.5 * square_exponential(length, 0.1) + 0.5 * rational_quadratic(length, 0.2, 2)"},
+        {
+            "edge": "0.5 * square_exponential(length, 0.1) + 0.5 * rational_quadratic(length, 0.2, 2)"
+        },
         blocks=(2, 3, 4, 6),
     ),
     "QM7, 40 against 300 molecules": Case(
         [partial(qm7, 40), partial(qm7, 300, first=5)], LENGTHS, blocks=(3, 4, 6, 8)
     ),
-    "solubility SDF, 250 molecules": Case([partial(solubility, 250)], BONDS, blocks=(12, 16, 24, 32)),
+    "solubility SDF, 250 molecules": Case(
+        [partial(solubility, 250)], BONDS, blocks=(12, 16, 24, 32)
+    ),
     "1,500 trees of 3 to 6 nodes": Case([partial(made, tiny, 2)], blocks=(32, 64, 128)),
     "12 graphs with hubs, of 150 to 260 nodes": Case([partial(made, hubs, 2)], blocks=(1, 2)),
     "one pair of 1,500 and 1,200 nodes": Case(
@@ -190,7 +194,9 @@ def judge(
     ours, passed = races.rate(work, trial, settings.repeats), bool(check(trial.answer))
     notes: dict[str, object] = {"milliseconds": f"{1e3 / ours.median:.4g} and {1e3 * peer[1]:.4g}"}
     device, threads, theirs = settings.device, settings.threads, Rate(1 / peer[1], 0)
-    return Comparison(name, device, threads, "calls", ours, peer[0], theirs, passed, notes, interface)
+    return Comparison(
+        name, device, threads, "calls", ours, peer[0], theirs, passed, notes, interface
+    )
 
 
 class Options(ctypes.Structure):
@@ -219,7 +225,9 @@ def in_python(settings: Settings, case: Case, sources: list[Source]) -> races.Wo
     package = settings.package()
     sets = [package.read_graphs(source.path, limit=source.count) for source in sources]
     kernel = package.GraphKernel(**case.texts, device=settings.device, threads=settings.threads)
-    return partial(kernel, *sets, eval_gradient=case.detail == "gradient", nodal=case.detail == "nodal")
+    return partial(
+        kernel, *sets, eval_gradient=case.detail == "gradient", nodal=case.detail == "nodal"
+    )
 
 
 def by_command(track: Track, case: Case, sources: list[Source]) -> races.Work:

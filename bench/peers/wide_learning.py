@@ -160,17 +160,23 @@ class Bench:
         yield from self.rows(
             f"fit, {name}",
             seconds,
-            (lambda: process.fit(self.ours[0], self.targets).info_.signal_std,
-             lambda: fit()["model"]["signal_std"]),
+            (
+                lambda: process.fit(self.ours[0], self.targets).info_.signal_std,
+                lambda: fit()["model"]["signal_std"],
+            ),
             lambda deviation: abs(deviation / np.sqrt(peer.signal) - 1) < 0.1,
         )
         scores, outliers = attempt(peer.scores), self.command(slice(4, 5), "gp", "outliers", model)
         yield from self.rows(
             f"fit and list outliers, {name}",
             seconds + scores.seconds,
-            (lambda: process.fit(self.ours[0], self.targets).outliers(0).score,
-             lambda: (fit(), outliers())[1]),
-            lambda ours: close(abs(ours[:3]), -np.sort(-abs(scores.answer[self.scored()]))[:3], 0.05),
+            (
+                lambda: process.fit(self.ours[0], self.targets).outliers(0).score,
+                lambda: (fit(), outliers())[1],
+            ),
+            lambda ours: close(
+                abs(ours[:3]), -np.sort(-abs(scores.answer[self.scored()]))[:3], 0.05
+            ),
         )
         seconds, across = wide.run_peer(self.track.settings, self.graphs[::-1], self.case)
         # The peer's diagonal is left out of its time, in its favour.
@@ -181,9 +187,13 @@ class Bench:
         yield from self.rows(
             f"predict {len(seen)} from {name}",
             seconds + predicted.seconds,
-            (lambda: np.column_stack(process.predict(self.ours[1], return_std=True)),
-             self.command(slice(1, 3), "gp", "predict", model, test.path)),
-            lambda ours: np.max(abs(ours[seen] - np.column_stack([means, deviations])).T / deviations) < 0.2,
+            (
+                lambda: np.column_stack(process.predict(self.ours[1], return_std=True)),
+                self.command(slice(1, 3), "gp", "predict", model, test.path),
+            ),
+            lambda ours: (
+                np.max(abs(ours[seen] - np.column_stack([means, deviations])).T / deviations) < 0.2
+            ),
             read=1,
         )
 
@@ -206,16 +216,22 @@ class Bench:
         yield from self.rows(
             f"select {count} of {name}",
             self.seconds + chosen.seconds,
-            (lambda: self.package.select_graphs(graphs, count, **self.common).indices,
-             choose_by_command),
-            lambda ours: variance_left(covariance, ours) < 1.1 * variance_left(covariance, chosen.answer),
+            (
+                lambda: self.package.select_graphs(graphs, count, **self.common).indices,
+                choose_by_command,
+            ),
+            lambda ours: (
+                variance_left(covariance, ours) < 1.1 * variance_left(covariance, chosen.answer)
+            ),
         )
         mapped = attempt(lambda: KernelPCA(2, kernel="precomputed").fit_transform(self.gram))
         yield from self.rows(
             f"kernel PCA, {name}",
             self.seconds + mapped.seconds,
-            (lambda: self.package.kernel_pca(graphs, **self.common).coordinates,
-             self.command(slice(1, 3), "kpca", path)),
+            (
+                lambda: self.package.kernel_pca(graphs, **self.common).coordinates,
+                self.command(slice(1, 3), "kpca", path),
+            ),
             lambda ours: close(abs(ours), abs(mapped.answer), 1e-4),
         )
 
