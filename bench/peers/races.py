@@ -62,19 +62,23 @@ def close(found: Any, expected: Any, tolerance: float = 1e-9) -> bool:
 
 
 def attempt(work: Work) -> Trial:
-    """Work of under a second is tried twice, since its first run may load libraries."""
+    """The best of a few runs, since the first may load libraries or wait for new memory."""
     time.sleep(SETTLING)
-    for _ in range(2):
-        start = time.perf_counter()
+    seconds: list[float] = []
+    while len(seconds) < 5 and sum(seconds) < (0.4 if len(seconds) > 1 else 1):
+        answer, start = None, time.perf_counter()
         answer = work()
-        if (seconds := time.perf_counter() - start) > 1:
-            break
-    return Trial(seconds, answer)
+        seconds.append(time.perf_counter() - start)
+    return Trial(min(seconds), answer)
 
 
 def rate(work: Work, trial: Trial, repeats: int) -> Rate:
     time.sleep(SETTLING)
-    return Rate(1 / trial.seconds, 0) if trial.seconds > 0.5 else timed(work, repeats)
+    if trial.seconds > 0.5:
+        return Rate(1 / trial.seconds, 0)
+    found = timed(work, repeats)
+    # A virtual machine can stall for many runs while its host finds it memory.
+    return timed(work, repeats) if found.median * trial.seconds < 0.5 else found
 
 
 def rival_of(trials: Mapping[str, Trial], reached: Mapping[str, float], wanted: float) -> str:

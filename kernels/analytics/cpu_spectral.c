@@ -2,6 +2,7 @@
 #include "kernels/analytics/cpu.h"
 
 #include <math.h>
+#include <string.h>
 
 #define STRIP 1024
 
@@ -91,14 +92,18 @@ gvn_status GVN_VARIANT_OF(gvn_combine)(const gvn_sparse *graph, combine_argument
     return GVN_OK;
 }
 
-static uint64_t count_edges(const gvn_csr *rows, const gvn_any_bits *scores, const uint64_t *keys,
+/* The scores have served, and their room now marks the members. */
+static uint64_t count_edges(const gvn_csr *rows, gvn_any_bits *marks, const uint64_t *keys,
                             int32_t k) {
+    memset(marks, 0, (size_t)rows->vertex_count * sizeof *marks);
+    for (int32_t member = 0; member < k; member++)
+        marks[gvn_top_index(keys[member])] = 1;
     uint64_t edges = 0;
     for (int32_t member = 0; member < k; member++) {
         const int32_t vertex = gvn_top_index(keys[member]);
         for (int64_t entry = rows->offsets[vertex], end = rows->offsets[vertex + 1];
              entry < end && rows->neighbours[entry] < vertex; entry++)
-            edges += gvn_top_key(scores[rows->neighbours[entry]], rows->neighbours[entry]) >= *keys;
+            edges += marks[rows->neighbours[entry]];
     }
     return edges;
 }
@@ -108,8 +113,7 @@ gvn_status GVN_VARIANT_OF(gvn_select_candidates)(const gvn_sparse *graph, top_k_
                                                  gvn_error *error) {
 #pragma omp parallel for num_threads(graph->threads) schedule(dynamic)
     for (int64_t row = 0; row < shape.rows; row++) {
-        const gvn_any_bits *scores =
-            (gvn_any_bits *)gvn_host_at(vectors->scores) + row * shape.length;
+        gvn_any_bits *scores = (gvn_any_bits *)gvn_host_at(vectors->scores) + row * shape.length;
         uint64_t *keys = (uint64_t *)gvn_host_at(vectors->keys) + row * shape.k;
         gvn_top_k(scores, shape.length, shape.k, keys);
         ((uint64_t *)gvn_host_at(vectors->edges))[row] +=

@@ -49,7 +49,7 @@ static inline int gvn_lanczos_parts(int32_t length) {
 #define GVN_LANCZOS_PARTIALS(length) (2 * MOST_BASIS * gvn_lanczos_parts(length))
 
 typedef struct gvn_candidate_vectors {
-    gvn_address scores; /* A row of floats for each direction. */
+    gvn_address scores; /* A row of floats for each direction, which `select` may overwrite. */
     gvn_address keys, floors;
     gvn_address edges; /* A uint64 for each direction. */
 } gvn_candidate_vectors;

@@ -1,9 +1,11 @@
 #include "kernels/common/top_k.h"
 
+#include "base/memory.h"
 #include "kernels/common/launch.h"
 #include "kernels/common/top_k.cl.h"
 
 #define BLOCK 64
+#define FEW_VALUES 32 /* For each that is wanted: counting them many times then beats a heap. */
 
 typedef uint32_t __attribute__((may_alias)) any_bits;
 
@@ -26,8 +28,7 @@ static bool any_above(const any_bits *block, uint64_t key) {
     return found;
 }
 
-void gvn_top_k(const void *values, int32_t length, int32_t k, uint64_t *keys) {
-    const any_bits *bits = values;
+static void select_by_heap(const any_bits *bits, int32_t length, int32_t k, uint64_t *keys) {
     for (int32_t index = k; index-- > 0;)
         sink(keys, k, index, gvn_top_key(bits[index], index));
     for (int64_t first = k; first < length; first += BLOCK) {
@@ -39,6 +40,65 @@ void gvn_top_k(const void *values, int32_t length, int32_t k, uint64_t *keys) {
                 sink(keys, k, 0, key);
         }
     }
+}
+
+/* A signed number that orders as the value does. */
+static int32_t level_of(uint32_t bits) {
+    return (int32_t)((uint32_t)(gvn_top_key(bits, 0) >> 32) ^ 0x80000000U);
+}
+
+/* Only the values of the level's own sign need to be in order, which saves most of level_of. */
+static int32_t count_above(const any_bits *bits, int32_t length, int32_t level) {
+    const uint32_t flip = level < 0 ? INT32_MAX : 0;
+    int32_t count = 0;
+#pragma GCC unroll 4
+    for (int32_t at = 0; at < length; at++)
+        count += (int32_t)(bits[at] ^ flip) > level;
+    return count;
+}
+
+/* A level with at most k values above it, which `*above` counts, and at least k with its own. */
+static int32_t find_level(const any_bits *bits, int32_t length, int32_t k, int32_t *above) {
+    int32_t low = INT32_MAX, high = INT32_MIN;
+    for (int32_t at = 0; at < length; at++) {
+        low = GVN_MIN(low, level_of(bits[at]));
+        high = GVN_MAX(high, level_of(bits[at]));
+    }
+    for (*above = 0; low < high && *above < k;) {
+        const int32_t middle = (int32_t)(low + ((int64_t)high - low) / 2);
+        const int32_t count = count_above(bits, length, middle);
+        if (count > k) {
+            low = middle + 1;
+        } else {
+            high = middle;
+            *above = count;
+        }
+    }
+    return high;
+}
+
+static void select_by_counting(const any_bits *bits, int32_t length, int32_t k, uint64_t *keys) {
+    int32_t above, count = 0, least = 0;
+    const int32_t level = find_level(bits, length, k, &above);
+    for (int32_t index = 0; count < above; index++) {
+        keys[count] = gvn_top_key(bits[index], index);
+        count += level_of(bits[index]) > level;
+    }
+    for (int32_t index = 0; count < k; index++) {
+        keys[count] = gvn_top_key(bits[index], index);
+        count += level_of(bits[index]) == level;
+    }
+    uint64_t lowest = keys[0];
+    for (int32_t at = 1; at < k; at++) {
+        least = keys[at] < lowest ? at : least;
+        lowest = GVN_MIN(lowest, keys[at]);
+    }
+    keys[least] = keys[0];
+    keys[0] = lowest;
+}
+
+void gvn_top_k(const void *values, int32_t length, int32_t k, uint64_t *keys) {
+    (length / FEW_VALUES < k ? select_by_counting : select_by_heap)(values, length, k, keys);
 }
 
 gvn_status gvn_top_k_launch(gvn_device *device, top_k_arguments shape, gvn_address values,

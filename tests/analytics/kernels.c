@@ -132,7 +132,8 @@ static void top_k_matches_a_sort(void **state) {
         values[2][at] = 0;
     }
     memcpy(bits, values, sizeof bits);
-    for (int k = 1; k <= LENGTH; k += 150) {
+    for (int trial = 0; trial < 4; trial++) {
+        const int k = (int[]){1, 6, 200, LENGTH}[trial];
         uint64_t found[ROWS * LENGTH], floors[ROWS], sorted[LENGTH], on_host[LENGTH];
         gvn_operation operation;
         gvn_device *device = begin(*state, &operation);
