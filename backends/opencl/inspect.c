@@ -151,16 +151,11 @@ static bool is_pocl(const gvn_opencl_device *device) {
     return platform_is(device, "Portable Computing Language");
 }
 
-/* The optimiser of Intel's runtime for CPUs miscompiles subgroups, and gains far more than they. */
-static bool suits_subgroups(const gvn_opencl_device *device) {
-    return !is_pocl(device) && device->capabilities.info.kind != GVN_DEVICE_CPU;
-}
-
 static void choose_teams(gvn_opencl_device *device) {
     gvn_capabilities *capabilities = &device->capabilities;
     size_t most = 0;
     ASK(device, CL_DEVICE_MAX_WORK_GROUP_SIZE, most);
-    int subgroup = suits_subgroups(device) ? subgroup_width(device) : 0;
+    int subgroup = is_pocl(device) ? 0 : subgroup_width(device);
     capabilities->largest_group = GVN_LARGEST_GROUP;
     if (most >= GVN_LARGEST_GROUP && platform_is(device, "NVIDIA CUDA")) {
         capabilities->dialect = GVN_DIALECT_OPENCL_PTX;
@@ -187,6 +182,14 @@ static bool choose_pocl_method(const gvn_opencl_device *device) {
     return method && strcmp(method, "cbs") == 0;
 }
 
+static bool can_optimise_barriers(const gvn_opencl_device *device) {
+    if (is_pocl(device))
+        return choose_pocl_method(device);
+    /* Intel's optimiser for CPUs mixes up values that live across a barrier, even without
+     * subgroups. */
+    return !platform_is(device, "Intel") || device->capabilities.info.kind != GVN_DEVICE_CPU;
+}
+
 /* Without -w, some compilers print their count of warnings. */
 static void write_options(char options[static 64], bool version_2, bool unoptimised) {
     snprintf(options, 64, "-w -cl-std=CL%s%s", version_2 ? "2.0" : "1.2",
@@ -199,7 +202,7 @@ static void choose_compiler(gvn_opencl_device *device) {
                              !has_extension(device, "cl_intel_subgroups");
     /* Oclgrind's checks report false faults in optimised code. */
     const bool never = platform_is(device, "Oclgrind");
-    device->capabilities.unoptimised = never || (is_pocl(device) && !choose_pocl_method(device));
+    device->capabilities.unoptimised = never || !can_optimise_barriers(device);
     write_options(device->build_options, khronos_subgroups, device->capabilities.unoptimised);
     write_options(device->barrier_free_options, khronos_subgroups, never);
     /* PoCL has a cache of its own, and to give a binary it compiles every kernel a second time. */

@@ -12,10 +12,11 @@
 #define team_barrier() REFUSED
 
 #if WIDEST_CREW == 1
+#undef team_shuffle_uint
 #undef team_shuffle_xor_uint
 #define team_shuffle_xor_uint(team, value, mask) ((uint32_t)(value))
 #define team_max_int(team, value) (value)
-/* Here each of the other collectives has a barrier. */
+/* Here each of the other collectives may have a barrier. */
 #define team_shuffle_uint REFUSED
 #define team_ballot REFUSED
 #define team_sum_int REFUSED

@@ -13,12 +13,12 @@ typedef struct gvn_kernel_text {
 } gvn_kernel_text;
 
 /*
- * The most lanes that may share an item in a text without barriers. Where a shuffle would be a
- * CPU's barrier, each lane works alone.
+ * The most lanes that may share an item in a text without barriers. A CPU may carry out a shuffle
+ * as a barrier, so there each lane works alone.
  */
 static inline int gvn_widest_crew(const gvn_capabilities *device) {
-    const bool emulated = device->dialect == GVN_DIALECT_OPENCL_EMULATED;
-    return emulated && device->info.kind == GVN_DEVICE_CPU ? 1 : device->team_width;
+    const bool alone = device->info.kind == GVN_DEVICE_CPU && device->dialect != GVN_DIALECT_C;
+    return alone ? 1 : device->team_width;
 }
 
 /* The kernel belongs to the device, which compiles each text only once. */

@@ -5,10 +5,6 @@
 #include "tests/simulator/simulator.h"
 #include "tests/support/oclgrind.h"
 
-#if GVN_WITH_OPENCL
-#include "backends/opencl/opencl.h"
-#endif
-
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -65,27 +61,10 @@ gvn_capabilities *test_capabilities(gvn_context *context) {
     return &test_device(context)->capabilities;
 }
 
-/* Intel's runtime for CPUs has real subgroups, which are right if its optimiser is off. */
-static void prefer_subgroups(gvn_device *device) {
-#if GVN_WITH_OPENCL
-    gvn_capabilities *capabilities = &device->capabilities;
-    if (capabilities->info.kind != GVN_DEVICE_CPU || !strstr(capabilities->info.driver, "Intel"))
-        return;
-    capabilities->dialect = GVN_DIALECT_OPENCL_SUBGROUPS;
-    capabilities->largest_group = GVN_LARGEST_GROUP;
-    gvn_opencl_device *shared = gvn_opencl_device_at(device->index);
-    static const char options[] = "-w -cl-std=CL1.2 -cl-opt-disable";
-    memcpy(shared->build_options, options, sizeof options);
-    memcpy(shared->barrier_free_options, options, sizeof options);
-#endif
-}
-
-static void set_team_width(gvn_device *device, const char *width) {
-    gvn_capabilities *capabilities = &device->capabilities;
+static void set_team_width(gvn_capabilities *capabilities, const char *width) {
     capabilities->team_width = (int)strtol(width, NULL, 10);
     if (capabilities->dialect == GVN_DIALECT_OPENCL_EMULATED)
         capabilities->largest_group = capabilities->team_width;
-    prefer_subgroups(device);
 }
 
 gvn_context *test_open(const char *name, const gvn_context_options *options) {
@@ -94,7 +73,7 @@ gvn_context *test_open(const char *name, const gvn_context_options *options) {
     ASSERT_OK(open_device(name, options, &context, &error));
     const char *width = getenv("GRAVANE_TEST_TEAM_WIDTH");
     if (width && strncmp(name, "opencl", strlen("opencl")) == 0)
-        set_team_width(test_device(context), width);
+        set_team_width(test_capabilities(context), width);
     /* Oclgrind's buffers are never freed (see oclgrind.c), so its pool keeps them for reuse. */
     if (test_is_oclgrind(context))
         test_device(context)->most_memory = SIZE_MAX;
