@@ -206,7 +206,8 @@ static gvn_status begin(call *self, const char *task, gvn_work *work, gvn_error 
     gvn_layer_pass *pass = &self->pass;
     const double links = (double)pass->input.rows * (double)pass->form.inputs +
                          (double)gvn_plan_measure(pass->plan).edges;
-    gvn_call description = {task, 2 * links * (double)pass->form.width, false, self->arrays,
+    /* The CPU does four times as much of this in a second as of other systems' arithmetic. */
+    gvn_call description = {task, 0.5 * links * (double)pass->form.width, false, self->arrays,
                             self->array_count};
     GVN_TRY(gvn_work_begin(work, gvn_plan_context(pass->plan), &description, error));
     for (int parameter = 0; parameter < GVN_PARAMETERS; parameter++)

@@ -153,7 +153,8 @@ gvn_status gvn_matrix_multiply(gvn_context *context, double alpha, const gvn_arr
     GVN_TRY(check(a, b, c, error));
     plan job = {.alpha = alpha, .beta = beta, .extents = {c->shape[0], c->shape[1], a->shape[1]}};
     const gvn_call_array arrays[MATRICES] = {{"a", a}, {"b", b}, {"c", c}};
-    gvn_call call = {"matrix multiply", work_in(job.extents), c->type == GVN_FLOAT64, arrays,
+    /* The CPU does this at its peak, so it counts for a tenth of other systems' arithmetic. */
+    gvn_call call = {"matrix multiply", 0.1 * work_in(job.extents), c->type == GVN_FLOAT64, arrays,
                      MATRICES};
     gvn_operation operation;
     GVN_TRY(gvn_operation_begin(context, &call, &operation, error));
