@@ -9,7 +9,7 @@ enum {
 };
 
 static gvn_status suggest(gvn_context *context, const gvn_graph *graph, gvn_error *error) {
-    float values[VERTICES][DIMENSION], scores[VERTICES];
+    float values[VERTICES][DIMENSION] = {{0}}, scores[VERTICES];
     int32_t targets[VERTICES] = {0};
     const gvn_array rows = gvn_matrix(values, GVN_FLOAT32, VERTICES, DIMENSION);
     const gvn_array best = gvn_matrix(targets, GVN_INT32, VERTICES, 1);
