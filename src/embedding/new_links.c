@@ -12,6 +12,9 @@
 #include "src/linalg/product.h"
 #include "src/linalg/window.h"
 
+#include <inttypes.h>
+#include <math.h>
+
 /* A CPU's tile should stay in its cache, and a GPU's be worth a transfer. */
 #define CPU_TILE_SIDE 1024
 #define GPU_TILE_SIDE 4096
@@ -107,6 +110,17 @@ static void keep_tile(const finder *self, int64_t source, int64_t target, int64_
     }
 }
 
+/* On the diagonal, each row meets itself. No score is larger than the largest of those. */
+static gvn_status check_lengths(const finder *self, int64_t first, int64_t rows, gvn_error *error) {
+    for (int64_t row = 0; row < rows; row++)
+        if (!isfinite(self->tile[row * (self->side + 1)]))
+            return GVN_FAIL(error, GVN_ERROR_INPUT,
+                            "row %" PRId64 " of the embedding has NaN, infinity or numbers whose "
+                            "squares overflow",
+                            first + row);
+    return GVN_OK;
+}
+
 static gvn_status score_tile(finder *self, int64_t number, gvn_error *error) {
     const int64_t source = number / self->tiles_across * self->side;
     const int64_t target = number % self->tiles_across * self->side;
@@ -125,6 +139,8 @@ static gvn_status score_tile(finder *self, int64_t number, gvn_error *error) {
         GVN_TRY(gvn_window_show(&self->windows[at], blocks[at], at != TILE, matrices[at], error));
     GVN_TRY(gvn_device_multiply(self->device, &product, error));
     GVN_TRY(gvn_window_store(&self->windows[TILE], error));
+    if (target == source)
+        GVN_TRY(check_lengths(self, source, product.rows, error));
     keep_tile(self, source, target, product.rows, product.columns);
     return GVN_OK;
 }

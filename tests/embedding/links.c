@@ -106,6 +106,12 @@ static void check_new_links(gvn_context *context, community_recipe recipe, int k
             open[best] = -INFINITY;
         }
     }
+    static const float faults[] = {NAN, -INFINITY, 1e20F};
+    for (size_t index = 0; index < GVN_COUNT_OF(faults); index++) {
+        values[(recipe.vertices - 1) * WIDTH] = faults[index];
+        ASSERT_FAILS(gvn_links_predict(context, graph, &rows, &targets, &scores, &error),
+                     GVN_ERROR_INPUT, recipe.vertices > 300 ? "row 300 of the" : "row 5 of the");
+    }
     free(rows.data);
     free(targets.data);
     free(scores.data);
