@@ -95,21 +95,21 @@ class MomentAccumulator:
         options = {"order": order, "kind": kind, "route": route}
         self._handle = _native.accumulator_create(variables, options)
         self._variables, self._order, self._settings = variables, order, settings
-        self._kind, self._route = kind, route
+        self._arguments = {"variables": variables, **options, **settings}
 
     def __repr__(self) -> str:
         return f"<MomentAccumulator: {self.count} samples of {self._variables} variables>"
 
     def __getstate__(self) -> dict[str, Any]:
+        """The state starts with its version. As bytes, it depends on no release of NumPy."""
         state = np.empty(_native.accumulator_state_length(self._handle))
         _native.accumulator_save(self._handle, state)
-        return vars(self) | {"_handle": state}
+        return {"arguments": self._arguments, "state": state.astype("<f8").tobytes()}
 
     def __setstate__(self, stored: dict[str, Any]) -> None:
-        vars(self).update(stored)
-        options = {"order": self._order, "kind": self._kind, "route": self._route}
-        self._handle = _native.accumulator_create(self._variables, options)
-        _native.accumulator_merge_saved(self._handle, stored["_handle"])
+        MomentAccumulator.__init__(self, **stored["arguments"])
+        state = np.frombuffer(stored["state"], "<f8").astype(float)
+        _native.accumulator_merge_saved(self._handle, state)
 
     @property
     def count(self) -> int:

@@ -229,6 +229,11 @@ static gvn_status take_saved(gvn_accumulator *self, double *numbers, gvn_arena *
 
 gvn_status gvn_accumulator_merge_saved(gvn_accumulator *accumulator, const gvn_array *state,
                                        gvn_error *error) {
+    GVN_TRY(gvn_host_array_check(state, "the state", 1, (int64_t[]){GVN_ANY_EXTENT}, error));
+    /* A later version may have another length. */
+    if (state->shape[0] > 0 && gvn_array_at(state, 0) > STATE_VERSION)
+        return GVN_FAIL(error, GVN_ERROR_INPUT,
+                        "the accumulator's state is from a later version of Gravane");
     GVN_TRY(check_state(accumulator, state, error));
     double *numbers = state->data;
     bool valid = *numbers++ == STATE_VERSION;
@@ -236,8 +241,7 @@ gvn_status gvn_accumulator_merge_saved(gvn_accumulator *accumulator, const gvn_a
     for (int64_t i = 0; i < state->shape[0] - 1; i++)
         valid &= isfinite(numbers[i]) != 0;
     if (!valid)
-        return GVN_FAIL(error, GVN_ERROR_INPUT,
-                        "the accumulator's state is damaged, or of a later version");
+        return GVN_FAIL(error, GVN_ERROR_INPUT, "the accumulator's state is damaged");
     gvn_arena arena = {0};
     const gvn_status status =
         *numbers > 0 ? take_saved(accumulator, numbers, &arena, error) : GVN_OK;

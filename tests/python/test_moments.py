@@ -2,6 +2,7 @@
 
 import itertools
 import pickle
+from pathlib import Path
 
 import gravane
 import numpy as np
@@ -47,13 +48,11 @@ def test_accumulators_pickle_and_then_merge(rng):
 
 
 def test_an_accumulator_of_version_1_opens():
-    sums = gravane.MomentAccumulator(1, 4)
-    stored = sums.__getstate__() | {"_handle": np.array([1.0, 3, 1, 1, 1, 4, 6, 6, 18])}
-    sums.__setstate__(stored)
-    assert_allclose(sums.add([[9]]).result(), gravane.moments([[1], [1], [4], [9]]))
-    stored["_handle"][0] = 2
+    sums = pickle.loads((Path(__file__).parent / "stored/accumulator-1.pickle").read_bytes())
+    rows = [[1, 0], [1, 2], [4, -3], [9, 5]]
+    assert_allclose(sums.add(rows[3:]).result(), gravane.moments(rows, 4, "central"))
     with pytest.raises(ValueError, match="later version"):
-        sums.__setstate__(stored)
+        sums.__setstate__(sums.__getstate__() | {"state": np.array([2, 0], "<f8").tobytes()})
 
 
 def test_the_detector_finds_a_hot_spot_and_goes_on_from_a_pickle(rng):
