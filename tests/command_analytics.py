@@ -94,6 +94,7 @@ class PageRank(Case):
         for text, words in {
             "0,1\n1,0.5\n3,0.5\n": "line 1: '0,1' may be a row, or the header that pandas writes",
             "0,1\n1,2.0\n": "line 1: '0,1' may be a row, or the header",
+            ",0\n0,3\n1,2\n": "may hold ids or their weights: head it 'id' or 'weight'",
             "id\n1\n": "line 1: 'id' may be an id or a header",
             "99,nan\n1,1\n": "line 1: the graph has no vertex '99'",
             "98,1\n99,3\n": "line 1: the graph has no vertex '98'",

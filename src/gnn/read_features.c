@@ -249,7 +249,6 @@ static bool has_tags(const gvn_graph *graph) {
 }
 
 static gvn_status read_dense(gvn_data_reading *reading, gvn_error *error) {
-
     table self = {.reading = reading};
     gvn_status status = gvn_reader_open_as(reading->files.features, reading->files.first_row,
                                            has_tags(reading->graph), &self.reader, error);

@@ -25,21 +25,33 @@ int gvn_numbered_names(gvn_row row) {
     return count;
 }
 
-bool gvn_heads_row_names(gvn_row header, gvn_span first, gvn_span last, int64_t rows) {
+bool gvn_starts_with_count(gvn_row row, int64_t number) {
+    return is_written_as(gvn_row_field(row, 0), number);
+}
+
+bool gvn_heads_row_names(gvn_row header, gvn_span first, bool counted) {
     const char separator = header.separator;
     const gvn_span name = gvn_row_field(gvn_row_of(first, separator), 0);
-    const gvn_span last_name = gvn_row_field(gvn_row_of(last, separator), 0);
-    const bool quoted = *header.rest.begin == '"' && *first.begin == '"';
-    const bool counted = is_written_as(name, 1) && is_written_as(last_name, rows);
-    if (!quoted && gvn_field_number(gvn_row_field(header, 0), separator, &(double){0}))
+    const bool several = gvn_row_width(header) > 1;
+    if (*header.rest.begin == '"' && *first.begin == '"')
+        return several ||
+               ((separator == ' ' || separator == '\t') && (counted || first.end[-1] != '"'));
+    if (gvn_field_number(gvn_row_field(header, 0), separator, &(double){0}))
         return false;
-    if (gvn_row_width(header) > 1)
-        return quoted || counted ||
-               (separator == '\t' && !gvn_field_number(name, separator, &(double){0}));
-    /* One cell is likelier a title. */
-    if (!quoted)
+    if (!several)
         return separator == '\t' && counted && gvn_span_count(header.rest, ' ') == 0;
-    return (separator == ' ' || separator == '\t') && (counted || first.end[-1] != '"');
+    if (separator == '\t')
+        return counted || !gvn_field_number(name, separator, &(double){0});
+    return counted && (separator == ' ' || gvn_is_tightly_parted(header.rest, separator));
+}
+
+bool gvn_may_be_title(gvn_row header) {
+    return *header.rest.begin != '"' && (header.separator == ' ' || gvn_row_width(header) == 1);
+}
+
+bool gvn_is_tightly_parted(gvn_span line, char separator) {
+    const char *at = separator == ' ' ? NULL : memchr(line.begin, separator, gvn_span_length(line));
+    return at && at + 1 < line.end && at[1] != ' ';
 }
 
 bool gvn_starts_with_failure(gvn_span line) {

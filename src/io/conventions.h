@@ -13,8 +13,21 @@ bool gvn_is_index_name(gvn_span name);
 /* The number of cells 0, 1, 2... with which pandas heads unnamed columns; 0 if it has others. */
 int gvn_numbered_names(gvn_row row);
 
-/* Whether a header that is a cell short is R's, by the first and the last of some rows below it. */
-bool gvn_heads_row_names(gvn_row header, gvn_span first, gvn_span last, int64_t rows);
+/* Whether a row starts with this number, as R counts its rows from 1. */
+bool gvn_starts_with_count(gvn_row row, int64_t number);
+
+/* Whether a header that is a cell short is R's, by the row below it and whether all are counted. */
+bool gvn_heads_row_names(gvn_row header, gvn_span first, bool counted);
+
+/* Whether such a header could as well be a title, above a first column of 1, 2, 3... */
+bool gvn_may_be_title(gvn_row header);
+
+#define GVN_TITLE_DOUBT                                                                            \
+    "'%.*s' may be a title, or R's header above row names: put a # before a title, or give "       \
+    "--header"
+
+/* Whether a line has cells, and is no sentence, where a space follows each comma. */
+bool gvn_is_tightly_parted(gvn_span line, char separator);
 
 /* As #N/A and #DIV/0!, which are no comments. */
 bool gvn_starts_with_failure(gvn_span line);

@@ -139,7 +139,7 @@ static bool is_usual_name(gvn_span field) {
         "node",     "vertex",   "id",      "name",   "user",        "item",   "head",   "tail",
         "start",    "end",      "origin",  "parent", "child",       "gene",   "sender", "receiver",
         "follower", "followee", "protein", "person", "friend",      "author", "paper",  "citing",
-        "cited",    "customer", "product", "movie",  "hashtag",     "tag",    "v",
+        "cited",    "customer", "product", "movie",  "hashtag",     "tag",    "u",      "v",
     };
     int found = 0;
     while (field.begin < field.end) {
@@ -163,10 +163,17 @@ static bool has_usual_name(const gvn_edge_sample *sample, int row, int column) {
 
 bool gvn_edge_sample_has_row_names(const gvn_edge_sample *sample, int row) {
     const int width = gvn_edge_sample_width(sample, row), last = sample->count - 1;
+    bool counted = true;
+    for (int below = row + 1; counted && below <= last; below++)
+        counted = gvn_starts_with_count(row_at(sample, below), below - row);
     return row < last && width >= 2 && width == sample->fields - 1 &&
            gvn_edge_sample_is_number(sample, last, 0) &&
-           gvn_heads_row_names(row_at(sample, row), sample->rows[row + 1], sample->rows[last],
-                               last - row);
+           gvn_heads_row_names(row_at(sample, row), sample->rows[row + 1], counted);
+}
+
+bool gvn_edge_sample_may_be_title(const gvn_edge_sample *sample, int row) {
+    return gvn_edge_sample_has_row_names(sample, row) && gvn_may_be_title(row_at(sample, row)) &&
+           !(has_usual_name(sample, row, 0) && has_usual_name(sample, row, 1));
 }
 
 bool gvn_edge_sample_has_index(const gvn_edge_sample *sample, int row) {

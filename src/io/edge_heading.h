@@ -35,6 +35,9 @@ bool gvn_edge_sample_names_ends(const gvn_edge_sample *sample, int row, int colu
 /* Whether a header is one name short, above rows that are numbered, as R writes them. */
 bool gvn_edge_sample_has_row_names(const gvn_edge_sample *sample, int row);
 
+/* Whether such a header has neither quotes nor usual names to tell it from a title. */
+bool gvn_edge_sample_may_be_title(const gvn_edge_sample *sample, int row);
+
 /* Whether a row is a header above an index column that has no name, as pandas writes them. */
 bool gvn_edge_sample_has_index(const gvn_edge_sample *sample, int row);
 

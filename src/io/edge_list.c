@@ -2,6 +2,7 @@
 #include "base/memory.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "src/io/conventions.h"
 #include "src/io/edge_heading.h"
 #include "src/io/edge_rows.h"
 #include "src/io/graph_formats.h"
@@ -155,6 +156,9 @@ static gvn_status choose_columns(edge_file *file, gvn_error *error) {
         GVN_TRY(pick_columns(file, words, count, error));
     else if (gvn_edge_sample_has_arrows(sample, file->first))
         columns[1] = 2;
+    if (!decided && gvn_edge_sample_may_be_title(sample, file->first))
+        return GVN_FAIL(error, GVN_ERROR_INPUT, "%s: " GVN_TITLE_DOUBT, file->reading->source->path,
+                        GVN_EXCERPT(sample->rows[file->first]));
     if (!decided)
         file->verdict = gvn_edge_sample_judge(sample, file->first, columns);
 

@@ -166,6 +166,16 @@ static gvn_status find_values(gvn_keyed_table *table, gvn_error *error) {
                                                             : refuse_choice(table, choices, error);
 }
 
+/* Beside an index that counts the rows, a few different ids may be a list, or weights. */
+static bool may_list_ids(gvn_keyed_table *table) {
+    const int64_t rows = table->count - table->first;
+    const int first = count_indexes(table);
+    return table->request->kind == GVN_KEYED_WEIGHTS && table->value < 0 && first > 0 &&
+           table->id == first - 1 && first + 1 == table->width &&
+           rows < table->request->keys.count && counts_rows(table, table->id) &&
+           count_ids(table, first) == rows;
+}
+
 gvn_status gvn_keyed_find_columns(gvn_keyed_table *table, gvn_error *error) {
     const gvn_keyed_request *request = table->request;
     if (table->header >= 0)
@@ -182,5 +192,10 @@ gvn_status gvn_keyed_find_columns(gvn_keyed_table *table, gvn_error *error) {
     for (const char *const *name = request->headings; name && *name && table->value < 0; name++)
         table->value = find_heading(table, *name);
     table->id = find_ids(table);
+    if (may_list_ids(table))
+        return GVN_FAIL(error, GVN_ERROR_INPUT,
+                        "%s has one column beside its index, which may hold ids or their weights: "
+                        "head it 'id' or 'weight'",
+                        request->path);
     return table->value < 0 ? find_values(table, error) : GVN_OK;
 }

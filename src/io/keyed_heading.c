@@ -34,7 +34,6 @@ static int64_t part_by_ids(gvn_keyed_table *table) {
     for (int column = 0; column < GVN_COLUMNS_JUDGED; column++) {
         for (const char *separator = "\t;, "; *separator; separator++) {
             table->separator = *separator;
-
             const int64_t found = gvn_keyed_count_ids(table, column, judged(table), width);
             best = found > most ? *separator : best;
             most = GVN_MAX(most, found);
@@ -103,7 +102,9 @@ static bool has_usual_names(gvn_keyed_table *table, int64_t line) {
         return false;
     if (width == 1)
         return request->kind != GVN_KEYED_TEXTS ||
-               ((line == 0 || table->count != request->rows) && !recurs(table, line, 0));
+               ((table->count != request->rows ||
+                 (line == 0 && gvn_span_among(first, request->headings))) &&
+                !recurs(table, line, 0));
     return width > 2 || gvn_keyed_find(table, first) < 0 ||
            (is_name(request, first) && !has_number(table, line));
 }
@@ -115,11 +116,12 @@ static bool heads_index(const gvn_keyed_table *table, int64_t line) {
 }
 
 static bool heads_row_names(gvn_keyed_table *table, int64_t line) {
-    const int64_t last = judged(table) - 1;
-    return line < last && width_of(table, line) + 1 == width_of(table, line + 1) &&
+    bool counted = true;
+    for (int64_t below = line + 1; counted && below < judged(table); below++)
+        counted = gvn_starts_with_count(gvn_keyed_line(table, below), below - line);
+    return line + 1 < judged(table) && width_of(table, line) + 1 == width_of(table, line + 1) &&
            gvn_keyed_find(table, gvn_keyed_cell(table, line, 0)) < 0 &&
-           gvn_heads_row_names(gvn_keyed_line(table, line), table->lines[line + 1].text,
-                               table->lines[last].text, last - line);
+           gvn_heads_row_names(gvn_keyed_line(table, line), table->lines[line + 1].text, counted);
 }
 
 /* How the numbers below a line are written: pandas gives every float a point, even 4.0. */
@@ -158,8 +160,7 @@ static bool is_numbered_header(gvn_keyed_table *table, int64_t line) {
                gvn_span_is(gvn_keyed_cell(table, line, 1), "0") && below > 0 &&
                has_id(table, line + 1);
     if (request->kind >= GVN_KEYED_NUMBERS && (count == 1 || !table->shows_ids))
-        return below == request->rows || (below > request->rows && wants_numbers(table) &&
-                                          spelling_below(table, line) != BY_HAND);
+        return below == request->rows;
     if (is_id)
         return request->kind >= GVN_KEYED_NUMBERS && recurs(table, line, 0);
     /* Above numbers, a 0 may be from someone who counts from 0 where the ids count from 1. */
@@ -216,6 +217,23 @@ static void pass_headings(gvn_keyed_table *table) {
         table->header = table->first - 1;
 }
 
+/* If the first row may be pandas' header, gives one that would settle the doubt; else NULL. */
+static const char *header_in_doubt(const gvn_keyed_table *table) {
+    const gvn_keyed_request *request = table->request;
+    const int64_t first = table->first, below = table->count - first - 1;
+    if (table->header >= 0 || below < 1)
+        return NULL;
+    const int names = gvn_numbered_names(gvn_keyed_line(table, first));
+    const spelling written = names > 0 ? spelling_below(table, first) : BY_HAND;
+    if (request->kind == GVN_KEYED_WEIGHTS && names == 2 &&
+        written >= (below > 1 ? FRACTIONS : AS_BY_PANDAS))
+        return "id,weight";
+    return request->kind == GVN_KEYED_NUMBERS && request->rows < 0 && names == 1 &&
+                   written != BY_HAND
+               ? "target"
+               : NULL;
+}
+
 static gvn_status check_header(gvn_keyed_table *table, gvn_error *error) {
     const char *path = table->request->path;
     const int64_t header = table->header, first = table->first;
@@ -224,13 +242,12 @@ static gvn_status check_header(gvn_keyed_table *table, gvn_error *error) {
         return GVN_FAIL_AT(error, path, table->lines[header].number,
                            "'%.*s' may be an id or a header: put the header 'id' above it",
                            GVN_EXCERPT(table->lines[header].text));
-    if (header < 0 && table->request->kind == GVN_KEYED_WEIGHTS && table->count > first &&
-        gvn_numbered_names(gvn_keyed_line(table, first)) == 2 &&
-        spelling_below(table, first) >= (table->count - first > 2 ? FRACTIONS : AS_BY_PANDAS))
+    const char *wanted = header_in_doubt(table);
+    if (wanted)
         return GVN_FAIL_AT(error, path, table->lines[first].number,
                            "'%.*s' may be a row, or the header that pandas writes: put the header "
-                           "id,weight above it, or in its place",
-                           GVN_EXCERPT(table->lines[first].text));
+                           "%s above it, or in its place",
+                           GVN_EXCERPT(table->lines[first].text), wanted);
     return GVN_OK;
 }
 

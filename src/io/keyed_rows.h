@@ -33,7 +33,7 @@ typedef struct gvn_keyed_request {
     const char *path;
     gvn_keyed_kind kind;
     gvn_keys keys;
-    int64_t rows;                /* Those that a file without ids should have. */
+    int64_t rows;                /* Those that a file without ids should have; -1 if unknown. */
     const char *column;          /* The values' heading, if the user has named it. */
     const char *const *headings; /* Otherwise their usual ones, and then NULL. */
     const char *id_headings[GVN_MOST_ID_HEADINGS + 1]; /* Before the usual ones; then NULL. */

@@ -42,6 +42,20 @@ static gvn_status refuse_list_options(const gvn_graph_read_options *options, con
     return GVN_OK;
 }
 
+static gvn_status refuse_ending(const char *path, gvn_error *error) {
+    static const char *const others[][2] = {
+        {".sif", "SIF: with one target a line, --columns 1,3 reads it"},
+        {".lgl", "an LGL file: save it as an edge list (ncol)"},
+        {".adjlist", "an adjacency list: save it with an edge a line, as write_edgelist does"},
+        {".npy", "a NumPy array: save it as text with an edge a row, by savetxt with fmt='%d'"},
+        {".npz", "a NumPy archive: save a sparse matrix as Matrix Market, by mmwrite"},
+    };
+    for (size_t index = 0; index < GVN_COUNT_OF(others); index++)
+        if (has_ending(path, others[index][0]))
+            return GVN_FAIL(error, GVN_ERROR_INPUT, "%s is %s", path, others[index][1]);
+    return GVN_OK;
+}
+
 static gvn_status read_text(const gvn_graph_reading *reading, gvn_error *error) {
     const gvn_graph_read_options *options = &reading->options;
     const char *path = reading->source->path;
@@ -61,12 +75,6 @@ static gvn_status read_text(const gvn_graph_reading *reading, gvn_error *error) 
         return GVN_FAIL_HERE(error, reading->source,
                              "the file does not start as its ending says; --format edges reads an "
                              "edge list");
-    if (by_ending && !options->columns && has_ending(path, ".sif"))
-        return GVN_FAIL(error, GVN_ERROR_INPUT,
-                        "%s is SIF: with one target a line, --columns 1,3 reads it", path);
-    if (by_ending && has_ending(path, ".lgl"))
-        return GVN_FAIL(error, GVN_ERROR_INPUT, "%s is an LGL file: save it as an edge list (ncol)",
-                        path);
     gvn_source_give_back(reading->source, line);
     if (by_ending ? has_ending(path, ".graph") || has_ending(path, ".metis")
                   : options->format == GVN_GRAPH_FORMAT_METIS) {
@@ -84,16 +92,15 @@ static gvn_status read_file(gvn_graph_reading reading, const char *path, gvn_err
         GVN_TRY(refuse_list_options(&reading.options, path, "a binary graph", false, error));
         rows->weights = reading.options.weights == GVN_WEIGHTS_NONE ? NULL : rows->weights;
     } else {
+        if (reading.options.format == GVN_GRAPH_FORMAT_AUTO && !reading.options.columns)
+            GVN_TRY(refuse_ending(path, error));
         reading.graph->bipartite = reading.options.bipartite;
         gvn_source source;
-
         reading.source = &source;
-
         gvn_status status = gvn_source_open(&source, path, error);
         if (status == GVN_OK)
             status = read_text(&reading, error);
         gvn_source_close(&source);
-
         GVN_TRY(status);
     }
     if (reading.options.weights == GVN_WEIGHTS_REQUIRED && !rows->weights)

@@ -26,8 +26,8 @@ typedef struct gvn_text_table {
      */
     gvn_table_line *ahead;
     int ahead_count, next;
-    gvn_table_line *tagged; /* Among those, the comments that may be rows. */
-    int tagged_count;
+    gvn_table_line *comments; /* Among those. One may be a row, or the header. */
+    int comment_count;
     gvn_table_column *columns;
     int64_t width;
     bool has_row_names;    /* In a first column that the header has no cell for. */

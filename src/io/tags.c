@@ -2,6 +2,8 @@
 
 #include "src/io/conventions.h"
 
+#define TAGS_JUDGED 32
+
 typedef struct gvn_comment {
     struct gvn_comment *earlier;
     int64_t line;
@@ -20,33 +22,42 @@ bool gvn_line_is_row(gvn_span line, bool tags_are_data) {
             gvn_row_width(gvn_row_of(line, gvn_cell_separator(line))) > 1);
 }
 
-/* In a sentence, a space follows each comma. */
-static bool is_tightly_parted(gvn_span line, char separator) {
-    const char *at = separator == ' ' ? NULL : memchr(line.begin, separator, gvn_span_length(line));
-    return at && at + 1 < line.end && at[1] != ' ';
+static gvn_row cells_of(gvn_span line) {
+    return gvn_row_of(line, gvn_cell_separator(line));
+}
+
+static bool second_column_has(gvn_span text, const gvn_span *tags, int count) {
+    for (gvn_span line; count > 0 && gvn_take_row(&text, &line, GVN_ANY_SEPARATOR);) {
+        const gvn_span second = gvn_row_field(cells_of(line), 1);
+        for (int tag = 0; tag < count && gvn_starts_with_tag(second); tag++)
+            if (gvn_span_equals(second, tags[tag]) && gvn_line_is_row(line, true))
+                return true;
+    }
+    return false;
 }
 
 bool gvn_tags_are_data(gvn_span text) {
-    int64_t plain = 0, tagged = 0, parted = 0;
-    bool in_other_cells = false;
+    gvn_span tags[TAGS_JUDGED];
+    int count = 0;
+    int64_t plain = 0, parted = 0;
     if (!memchr(text.begin, '#', gvn_span_length(text)) &&
         !memchr(text.begin, '%', gvn_span_length(text)))
         return false;
-    for (gvn_span line; gvn_take_row(&text, &line, GVN_ANY_SEPARATOR);) {
-        const gvn_row row = gvn_row_of(line, gvn_cell_separator(line));
+    for (gvn_span rest = text, line; gvn_take_row(&rest, &line, GVN_ANY_SEPARATOR);) {
+        const gvn_row row = cells_of(line);
         const gvn_span first = gvn_row_field(row, 0);
         if (gvn_starts_with_tag(line)) {
-            tagged += gvn_row_width(row) > 1;
-            parted += is_tightly_parted(line, row.separator);
-        } else if (!gvn_line_has_data(line)) {
-            continue;
-        } else if (gvn_starts_with_tag(first) ||
-                   (plain++ > 0 && gvn_field_number(first, row.separator, &(double){0}))) {
-            return false; /* The file quotes its tags, or has numbers in their place. */
+            parted += gvn_is_tightly_parted(line, row.separator);
+            if (count < TAGS_JUDGED && gvn_row_width(row) > 1)
+                tags[count++] = first;
+        } else if (gvn_line_has_data(line)) {
+            if (gvn_starts_with_tag(first) ||
+                (plain++ > 0 && gvn_field_number(first, row.separator, &(double){0})))
+                return false; /* The file quotes its tags, or has numbers in their place. */
+            parted = 0;
         }
-        in_other_cells |= gvn_starts_with_tag(gvn_row_field(row, 1));
     }
-    return tagged > 0 && (in_other_cells || parted > GVN_MAX(plain, 1));
+    return (plain <= 1 && parted > 1) || second_column_has(text, tags, count);
 }
 
 static gvn_span stem_of(gvn_span text) {
@@ -94,7 +105,7 @@ static bool may_be_edge(const gvn_edge_layout *layout, const gvn_names *names, g
         is_vertex(names, (gvn_span){tag.begin + 1, tag.end}, 0))
         return false;
     return is_vertex(names, gvn_row_field(row, layout->columns[GVN_TARGET_COLUMN]), 1) ||
-           (among_edges && is_tightly_parted(line, layout->separator));
+           (among_edges && gvn_is_tightly_parted(line, layout->separator));
 }
 
 gvn_status gvn_comments_check(const gvn_edge_layout *layout, const gvn_names *names,

@@ -13,7 +13,7 @@
 /* Whether a line or a cell starts with # or %, and then with neither a blank nor another. */
 bool gvn_starts_with_tag(gvn_span text);
 
-/* Whether a file's first lines show that its tags are data: most rows, or other cells, have one. */
+/* Whether all rows below a header start with a tag, or one of those is also a second cell. */
 bool gvn_tags_are_data(gvn_span text);
 
 /* Like gvn_line_has_data, for a file of either kind. */

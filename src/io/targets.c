@@ -37,7 +37,6 @@ static gvn_status settle(request *self, int64_t index, gvn_status status, double
 
 static gvn_status parse(gvn_span field, char separator, const char *name, double *value,
                         gvn_error *error) {
-
     if (gvn_span_length(field) == 0)
         return GVN_FAIL(error, GVN_ERROR_INPUT, "its %s is missing", name);
     if (!gvn_field_number(field, separator, value))
@@ -137,6 +136,7 @@ static gvn_status from_file(request *self, const char *path, const char *column,
     gvn_keyed_rows rows = {0};
     gvn_names names = {0};
     gvn_status status = gvn_graphs_keys(self->graphs, &names, &file, error);
+    file.rows = self->graphs->limited ? -1 : self->graphs->records;
     if (status == GVN_OK)
         status = gvn_keyed_rows_read(&file, &rows, error);
     if (status == GVN_OK)

@@ -71,21 +71,25 @@ static census count_cells(gvn_span line, char separator) {
     return found;
 }
 
+static gvn_row row_at(const gvn_text_table *table, int line) {
+    return gvn_row_of(table->ahead[line].text, table->separator);
+}
+
 static gvn_status read_ahead(gvn_reader *reader, gvn_error *error) {
     gvn_text_table *table = &reader->table;
     gvn_sheet *sheet = &table->sheet;
     if (!GVN_NEW(&reader->arena, table->ahead, LINES_AHEAD) ||
-        !GVN_NEW(&reader->arena, table->tagged, LINES_AHEAD))
+        !GVN_NEW(&reader->arena, table->comments, 2 * LINES_AHEAD))
         return GVN_OUT_OF_MEMORY(error);
     while (table->ahead_count < LINES_AHEAD) {
         GVN_TRY(gvn_sheet_take(sheet, error));
         if (!sheet->row.begin)
             break;
-        if (sheet->in_doubt &&
-            (!gvn_starts_with_tag(sheet->row) || table->tagged_count == LINES_AHEAD))
+        if (sheet->in_doubt && sheet->line > LINES_AHEAD &&
+            (!gvn_starts_with_tag(sheet->row) || table->comment_count == 2 * LINES_AHEAD))
             continue;
         if (!gvn_sheet_keep(sheet, &reader->arena,
-                            sheet->in_doubt ? &table->tagged[table->tagged_count++]
+                            sheet->in_doubt ? &table->comments[table->comment_count++]
                                             : &table->ahead[table->ahead_count++]))
             return GVN_OUT_OF_MEMORY(error);
     }
@@ -122,7 +126,7 @@ static bool may_be_one_column(const gvn_text_table *table) {
     return true;
 }
 
-static bool is_one_column(const gvn_text_table *table) {
+static bool shows_decimal_commas(const gvn_text_table *table) {
     for (int i = 0; i < table->ahead_count; i++)
         if (gvn_is_surely_one_number(table->ahead[i].text))
             return may_be_one_column(table);
@@ -132,7 +136,7 @@ static bool is_one_column(const gvn_text_table *table) {
 /* The later lines decide, since a title may hold anything. */
 static char choose_separator(const gvn_text_table *table) {
     int64_t semicolons = count_parted(table, ';'), commas = count_parted(table, ',');
-    if (is_one_column(table))
+    if (shows_decimal_commas(table) && !gvn_is_tightly_parted(table->ahead[0].text, ','))
         return ';';
     /* Semicolons may also stand within a cell of text. */
     if (semicolons > 0 &&
@@ -163,8 +167,8 @@ static int find_usual_row(const census *lines, int count) {
 
 /* Whether a line has no word where the usual row has a number. */
 static bool is_like(const gvn_text_table *table, int line, int usual) {
-    gvn_row row = gvn_row_of(table->ahead[line].text, table->separator);
-    gvn_row model = gvn_row_of(table->ahead[usual].text, table->separator);
+    gvn_row row = row_at(table, line);
+    gvn_row model = row_at(table, usual);
     for (gvn_span field, expected;
          gvn_take_field(&row, &field) && gvn_take_field(&model, &expected);)
         if (kind_of(expected, table->separator) == CELL_NUMBER &&
@@ -181,7 +185,7 @@ static bool is_row(const gvn_text_table *table, const census *lines, int line, i
 }
 
 static bool has_fraction(const gvn_text_table *table, int line) {
-    gvn_row row = gvn_row_of(table->ahead[line].text, table->separator);
+    gvn_row row = row_at(table, line);
     int64_t whole;
     for (gvn_span field; gvn_take_field(&row, &field);)
         if (kind_of(field, table->separator) == CELL_NUMBER &&
@@ -201,7 +205,7 @@ static bool is_name(gvn_span field, char separator) {
 /* How many columns pandas may have headed 0, 1, 2... here, after its index's name if that has one.
  */
 static int count_numbered(const gvn_text_table *table, int line) {
-    gvn_row row = gvn_row_of(table->ahead[line].text, table->separator), rest = row;
+    gvn_row row = row_at(table, line), rest = row;
     gvn_span field;
     while (gvn_take_field(&rest, &field) && is_name(field, table->separator))
         row = rest;
@@ -210,7 +214,7 @@ static int count_numbered(const gvn_text_table *table, int line) {
 
 /* In a table of whole numbers it could be a row. */
 static bool is_numbered_header(const gvn_text_table *table, int line) {
-    const gvn_row row = gvn_row_of(table->ahead[line].text, table->separator);
+    const gvn_row row = row_at(table, line);
     const int count = count_numbered(table, line);
     return (count > 0 && gvn_is_index_name(gvn_row_field(row, 0))) ||
            (count > 1 && line + 1 < table->ahead_count && has_fraction(table, line + 1));
@@ -218,7 +222,7 @@ static bool is_numbered_header(const gvn_text_table *table, int line) {
 
 /* pandas' numbers, or years or wavelengths: whole ones that rise evenly, above fractions. */
 static bool may_name_columns(const gvn_text_table *table, int line) {
-    gvn_row row = gvn_row_of(table->ahead[line].text, table->separator);
+    gvn_row row = row_at(table, line);
     int64_t count = 0, previous = 0, spacing = 0, number;
     const int numbered = count_numbered(table, line);
     if (numbered >= 3 && table->ahead_count - line > 1)
@@ -241,21 +245,38 @@ static bool may_name_columns(const gvn_text_table *table, int line) {
 
 /* R gives the column of its rows' names no cell in the header. */
 static bool heads_named_rows(const gvn_text_table *table, const census *lines, int line) {
-    const int last = table->ahead_count - 1;
+    bool counted = true;
+    for (int below = line + 1; counted && below < table->ahead_count; below++)
+        counted = gvn_starts_with_count(row_at(table, below), below - line);
     return lines[line].fields == table->width - 1 &&
-           gvn_heads_row_names(gvn_row_of(table->ahead[line].text, table->separator),
-                               table->ahead[line + 1].text, table->ahead[last].text, last - line);
+           gvn_heads_row_names(row_at(table, line), table->ahead[line + 1].text, counted);
 }
 
-/* Sets the width and the first row, and gives the header's line, or -1. */
-static int find_rows(gvn_text_table *table, gvn_first_row first_row) {
+/* A comment with a name for each column, right above the rows: "% fat,salt", or NumPy's "# a,b". */
+static gvn_table_line find_marked_header(const gvn_text_table *table) {
+    for (int i = 0; i < table->comment_count; i++) {
+        gvn_table_line line = table->comments[i];
+        if (line.number + 1 != table->ahead[table->next].number ||
+            !gvn_is_tightly_parted(line.text, table->separator))
+            continue;
+        if (!gvn_span_take_prefix(&(gvn_span){line.text.begin, line.text.end}, "# of "))
+            gvn_span_take_prefix(&line.text, "#");
+        const census cells = count_cells(line.text, table->separator);
+        if (cells.fields == table->width && cells.kinds[CELL_NUMBER] == 0)
+            return line;
+    }
+    return (gvn_table_line){0};
+}
+
+/* Sets the width and the first row, and gives the header, whose line is 0 if there is none. */
+static gvn_table_line find_rows(gvn_text_table *table, gvn_first_row first_row) {
     census lines[LINES_AHEAD];
     for (int i = 0; i < table->ahead_count; i++)
         lines[i] = count_cells(table->ahead[i].text, table->separator);
     int usual = find_usual_row(lines, table->ahead_count);
     table->width = usual < 0 ? 0 : lines[usual].fields;
     if (first_row == GVN_FIRST_ROW_DATA || usual < 0)
-        return -1;
+        return (gvn_table_line){0};
     int header = -1;
     for (; !is_row(table, lines, table->next, usual); table->next++) {
         int64_t fields = lines[table->next].fields;
@@ -265,29 +286,34 @@ static int find_rows(gvn_text_table *table, gvn_first_row first_row) {
     }
     table->has_row_names = table->next > 0 && heads_named_rows(table, lines, table->next - 1);
     if (table->has_row_names)
-        return table->next - 1;
-    if (header < 0 && (first_row == GVN_FIRST_ROW_NAMES || is_numbered_header(table, table->next)))
+        return table->ahead[table->next - 1];
+    const bool numbered = is_numbered_header(table, table->next);
+    const gvn_table_line marked = find_marked_header(table);
+    if (header < 0 && marked.number > 0 && !numbered && is_like(table, table->next, usual) &&
+        !may_name_columns(table, table->next))
+        return marked;
+    if (header < 0 && (first_row == GVN_FIRST_ROW_NAMES || numbered))
         header = table->next++;
-    if (header < 0)
+    if (header < 0) {
         table->doubtful_line = table->ahead[table->next].number;
-    else
-        table->width = GVN_MAX(table->width, lines[header].fields);
-    return header;
+        return (gvn_table_line){0};
+    }
+    table->width = GVN_MAX(table->width, lines[header].fields);
+    return table->ahead[header];
 }
 
-static bool name_columns(gvn_reader *reader, int header) {
+static bool name_columns(gvn_reader *reader, gvn_table_line header) {
     gvn_text_table *table = &reader->table;
-    gvn_row row = {0};
-    if (header >= 0)
-        row = gvn_row_of(table->ahead[header].text, table->separator);
+    gvn_row row = header.number > 0 ? gvn_row_of(header.text, table->separator) : (gvn_row){0};
     for (int64_t column = 0; column < table->width; column++) {
         char numbered[32];
         snprintf(numbered, sizeof numbered, "column %" PRId64, column + 1);
         gvn_span field = {0};
         if (column > 0 || !table->has_row_names)
             gvn_take_field(&row, &field);
-        table->columns[column].row_numbers =
-            header >= 0 && (column == 0 || gvn_span_length(field) > 0) && gvn_is_index_name(field);
+        table->columns[column].row_numbers = header.number > 0 &&
+                                             (column == 0 || gvn_span_length(field) > 0) &&
+                                             gvn_is_index_name(field);
         table->columns[column].name = gvn_field_copy(
             gvn_span_length(field) > 0 ? gvn_unguarded(field) : gvn_span_of(numbered),
             &reader->arena);
@@ -304,7 +330,7 @@ static bool classify_columns(gvn_reader *reader) {
     if (!GVN_NEW(&reader->arena, lead, table->width))
         return false;
     for (int i = table->next; i < table->ahead_count; i++) {
-        gvn_row row = gvn_row_of(table->ahead[i].text, table->separator);
+        gvn_row row = row_at(table, i);
         gvn_span field;
         for (int64_t column = 0; column < table->width && gvn_take_field(&row, &field); column++) {
             cell_kind kind = kind_of(field, table->separator);
@@ -331,18 +357,25 @@ static bool describe(gvn_reader *reader, bool has_header) {
     return true;
 }
 
-static gvn_status check_first_row(const gvn_reader *reader, gvn_error *error) {
+static gvn_status check_heading(const gvn_reader *reader, gvn_table_line header,
+                                gvn_first_row first_row, gvn_error *error) {
     const gvn_text_table *table = &reader->table;
+    if (table->has_row_names && first_row == GVN_FIRST_ROW_AUTO &&
+        gvn_may_be_title(gvn_row_of(header.text, table->separator)))
+        return GVN_FAIL_AT(error, reader->path, header.number, GVN_TITLE_DOUBT,
+                           GVN_EXCERPT(header.text));
     if (table->doubtful_line == 0)
         return GVN_OK;
     if (may_name_columns(table, table->next))
         return GVN_FAIL_AT(error, reader->path, table->doubtful_line,
-                           "these evenly rising numbers may be names or a sample: say which "
-                           "(--header or --no-header)");
-    if (table->next == 1 && table->separator == ',' && may_be_one_column(table))
+                           "'%.*s' may be a sample, or numbers that name the columns: say which "
+                           "(--header or --no-header)",
+                           GVN_EXCERPT(table->ahead[table->next].text));
+    if (table->separator == ',' &&
+        (table->next == 1 ? may_be_one_column(table) : shows_decimal_commas(table)))
         return GVN_FAIL_AT(error, reader->path, table->doubtful_line,
-                           "these may be two columns, or one with decimal commas: put a # before "
-                           "a title, or a semicolon after each number");
+                           "these may be two columns, or one with decimal commas: put two names "
+                           "above them, or a semicolon after each number");
     return GVN_OK;
 }
 
@@ -354,14 +387,19 @@ gvn_status gvn_text_table_open(gvn_reader *reader, gvn_first_row first_row, bool
     GVN_TRY(read_ahead(reader, error));
     table->sheet.separator = table->separator = choose_separator(table);
     table->sheet.settled = true;
-    int header = find_rows(table, first_row);
-    GVN_TRY(check_first_row(reader, error));
+    const gvn_table_line header = find_rows(table, first_row);
+    GVN_TRY(check_heading(reader, header, first_row, error));
     if (!GVN_NEW(&reader->arena, table->columns, table->width) || !name_columns(reader, header) ||
-        !classify_columns(reader) || !describe(reader, header >= 0))
+        !classify_columns(reader) || !describe(reader, header.number > 0))
         return GVN_OUT_OF_MEMORY(error);
     if (reader->info.shape[1] == 0)
-        return GVN_FAIL(error, GVN_ERROR_INPUT, "%s has no column of numbers", reader->path);
-    for (int i = 0; i < table->tagged_count; i++)
-        GVN_TRY(gvn_text_table_check_comment(reader, table->tagged[i], error));
+        return GVN_FAIL(error, GVN_ERROR_INPUT, "%s has no column of numbers%s", reader->path,
+                        table->ahead_count > 0 &&
+                                gvn_span_count(table->ahead[table->ahead_count - 1].text, '|') > 0
+                            ? ": put commas in the place of each |"
+                            : "");
+    for (int i = 0; i < table->comment_count; i++)
+        if (table->comments[i].number > header.number)
+            GVN_TRY(gvn_text_table_check_comment(reader, table->comments[i], error));
     return GVN_OK;
 }

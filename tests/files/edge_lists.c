@@ -30,6 +30,7 @@ static void every_spelling_gives_the_same_graph(void **state) {
         "a b\n7 3\n3 10\n7 10\n",
         "Node A\tNode B\n7\t3\n3\t10\n7\t10\n",
         "Links from 2019 to 2024\n7 3\n3 10\n7 10\n",
+        "from to\n1 7 3\n2 3 10\n3 7 10\n",
         "Edge list\nsource target\n7 3\n3 10\n7 10\n",
         "Export,,\nMade on 3 May, 2024\n,,\nSource,Target\n7,3\n3,10\n7,10\n",
         "Export\nid_1;id_2\n7;3\n3;10\n7;10\n",
@@ -83,12 +84,20 @@ static void ids_are_names(void **state) {
                         "source:7>target:7 target:7>source:7");
 }
 
+static void a_title_is_no_header_above_ids_that_happen_to_rise(void **state) {
+    assert_string_equal(edges("My graph\n1 2 5\n1 3 7\n3 1 2\n", NULL), "1>2 1>3 2 3>1");
+}
+
 static void hashtags_are_ids_where_the_file_shows_it(void **state) {
     assert_string_equal(edges("from,to\n#tea,#milk\n# why\n#note\n#ice,b\n", NULL),
                         "#tea>#milk #milk #ice>b b");
     assert_string_equal(edges("tag,user\n#tea,ann\n#ice,ann\n", NULL), "#tea>ann ann #ice>ann");
     assert_string_equal(edges("%x a\na b\nb %x\n", NULL), "%x>a a>b b>%x");
     assert_string_equal(edges("#user,friend\na,b\n#b,c\nb,a\n", NULL), "a>b b>a");
+    assert_string_equal(edges("#user,tag\nann,#tea\nbob,#tea\n", NULL), "ann>#tea #tea bob>#tea");
+    assert_string_equal(edges("#one\t#two\na\tb\nb\ta\n", NULL), "a>b b>a");
+    assert_string_equal(edges("a,b\n#b,c\n#a,c\n#a,d\nb,a\n", NULL), "a>b b>a");
+    assert_string_equal(edges("#year,2024\n#by,me\n#of,x\na,b\nb,a\n", NULL), "a>b b>a");
     assert_string_equal(edges("n1,n2\n#n3,n2\nn2,n1\n", NULL), "n1>n2 n2>n1");
     assert_string_equal(edges("from,to\n'=1+1,'tis\n", NULL), "=1+1>'tis 'tis");
 }
@@ -165,6 +174,7 @@ static void faults_name_their_line(void **state) {
         {"from,to\na,b\n\n#tea,c\nb,a\n", "line 4: '#tea,c' may be an edge or a comment"},
         {"%x a\na b\nb a\n", "line 1: '%x a' may be an edge or a comment"},
         {"1,2,\"two\nlines\"\n\"3\n\",4,c\n", "line 3: the id in column 1 has a line break"},
+        {"My ring\n1 2 5\n2 1 5\n", "'My ring' may be a title, or R's header"},
         {"1,2\n,4\n", "line 2: column 1 is empty"},
         {"1,2,\"two\nlines\n3,4,c\n", "line 1: the quote that opens column 3"},
         {"a,b,weight\n1,2,1\n1,2,0,5\n", "line 3: expected 3 fields, and found 4"},
@@ -264,6 +274,8 @@ static void other_formats_are_refused(void **state) {
     for (size_t at = 0; at < GVN_COUNT_OF(files); at++)
         ASSERT_HOLDS(edges(files[at][0], NULL), files[at][1]);
     ASSERT_HOLDS(read_text("g.sif", "1 binds 2\n", NULL), "is SIF");
+    ASSERT_HOLDS(read_text("g.adjlist", "1 2 3\n2 3\n3\n", NULL), "is an adjacency list");
+    ASSERT_HOLDS(read_text("g.npy", "\x93NUMPY", NULL), "is a NumPy array");
     ASSERT_HOLDS(read_text("g.lgl", "# a\nb 1\n", NULL), "is an LGL file");
     assert_string_equal(edges("a pp b\nb pp c\n", WITH(.columns = "1,3")), "a>b b>c c");
     assert_string_equal(edges("e 1 2\ne 2 3\ne 1 3\n",
@@ -286,6 +298,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(every_spelling_gives_the_same_graph),
         SCRATCH_TEST(ids_are_names),
+        SCRATCH_TEST(a_title_is_no_header_above_ids_that_happen_to_rise),
         SCRATCH_TEST(hashtags_are_ids_where_the_file_shows_it),
         SCRATCH_TEST(a_quoted_cell_runs_on_over_chunks),
         SCRATCH_TEST(the_first_row_is_judged_or_asked_about),

@@ -36,6 +36,11 @@ static const char *summarize(const char *path, gvn_first_row first_row) {
 }
 
 #define ROWS "1.5 2;-3 0.004;5 6;"
+#define NAMES_OR_SAMPLE                                                                            \
+    " may be a sample, or numbers that name the columns: say which (--header or --no-header)"
+#define ONE_OR_TWO                                                                                 \
+    ": these may be two columns, or one with decimal commas: put two names above them, or a "      \
+    "semicolon after each number"
 #define COMMA_REFUSED                                                                              \
     "t.csv, line 2: '1,5' in column 1 (a) has a comma: decimal commas need semicolons between "    \
     "cells"
@@ -68,10 +73,24 @@ static void text_tables(void **state) {
         {"w,a\nx,1\n#tea,2\ny,3\n", "t.csv, line 3: '#tea,2' may be a row or a comment: quote its "
                                     "first cell, or put a space after the # or % of a comment"},
         {"a\n1,5\n2\n-3,05\n", "a|1.5;2;-3.05;"},
-        {"a\n1,5\n2,25\n", "t.csv, line 2: these may be two columns, or one with decimal commas: "
-                           "put a # before a title, or a semicolon after each number"},
-        {"0,1,2\n7,0,4\n", "t.csv, line 1: these evenly rising numbers may be names or a sample: "
-                           "say which (--header or --no-header)"},
+        {"a\n1,5\n2,25\n", "t.csv, line 2" ONE_OR_TWO},
+        {"2024,01\n2024,02\n", "t.csv, line 1" ONE_OR_TWO},
+        {"year,month\n2024,01\n2024,02\n", "year|month|2024 1;2024 2;"},
+        {"Milk\n% fat,salt\n1.5,2\n-3,0.004\n5,6\n", "% fat|salt|" ROWS},
+        {"# of x\tb\n1.5\t2\n-3\t0.004\n5\t6\n", "# of x|b|" ROWS},
+        {"# Made today\n# a,b\n1.5,2\n-3,0.004\n5,6\n", "a|b|" ROWS},
+        {"#,a,b\n1,1.5,2\n2,-3,0.004\n3,5,6\n", "a|b|-column 1|" ROWS},
+        {"a,b\n#m,kg\n1.5,2\n-3,0.004\n5,6\n", "a|b|" ROWS},
+        {"# Cold, dry\n1.5,2\n-3,0.004\n5,6\n", ROWS},
+        {"#7,8\n1.5,2\n-3,0.004\n5,6\n", ROWS},
+        {"#year,2024\n#run,7\n#day,3\n#hour,9\nw,a\nx,1\ny,2\n", "a|-w|1;2;"},
+        {"w,colour,a\nx,#ff0000,1\n#second half\ny,#00ff00,2\n", "a|-w|-colour|1;2;"},
+        {"Flame data, first run\n1,2,3\n2,4,5\n", "1 2 3;2 4 5;"},
+        {"Flame data\n1 2 3\n1 4 5\n3 6 7\n", "1 2 3;1 4 5;3 6 7;"},
+        {"Flame data\n1 2 3\n2 4 5\n", "t.csv, line 1: 'Flame data' may be a title, or R's header "
+                                       "above row names: put a # before a title, or give --header"},
+        {"1|2\n3|4\n", "t.csv has no column of numbers: put commas in the place of each |"},
+        {"0,1,2\n7,0,4\n", "t.csv, line 1: '0,1,2'" NAMES_OR_SAMPLE},
         {"1.5,2\n\u22123,0.004\n5,6\n", ROWS},
         {"a,b\n1,(2)\n3,4-\n", "t.csv, line 2: '(2)' in column 2 (b) is not a finite number"},
         {"s1,0,1\ns2,2.5,3\n", "-column 1|0 1;2.5 3;"},
@@ -80,8 +99,7 @@ static void text_tables(void **state) {
         {"\"A title\"\n\"1.5\",\"2\"\n\"-3\",\"0.004\"\n\"5\",\"6\"\n", ROWS},
         {"note,a,b\nx;1;y,1.5,2\nx;2;y,-3,0.004\nx;3;y,5,6\n", "a|b|-note|" ROWS},
         {"land,2019,2020,2021\nx,1.5,2,3\ny,4,.5,6\nz,7,8,.9\n",
-         "t.csv, line 1: these evenly rising numbers may be names or a sample: say which "
-         "(--header or --no-header)"},
+         "t.csv, line 1: 'land,2019,2020,2021'" NAMES_OR_SAMPLE},
         {"0,3,7\n1.5,2,3\n4,.5,6\n7,8,.9\n", "0 3 7;1.5 2 3;4 0.5 6;7 8 0.9;"},
         {"1,2,3\n1.5,2,3\n4,5,6\n7,8,.9\n", "1 2 3;1.5 2 3;4 5 6;7 8 0.9;"},
         {"a\tb\n1,5\t2,5\n3,5\t4,5\n", COMMA_REFUSED},
@@ -118,6 +136,10 @@ static void text_tables(void **state) {
     }
     scratch_write("t.csv.gz", "time,400\n1,2\n");
     assert_string_equal(summarize("t.csv.gz", GVN_FIRST_ROW_NAMES), "time|400|1 2;");
+    scratch_write("t.csv", "a b\n1 2 3\n2 4 5\n");
+    assert_string_equal(summarize("t.csv", GVN_FIRST_ROW_NAMES), "a|b|-column 1|2 3;4 5;");
+    scratch_write("t.csv", "% fat,salt\n1.5,2\n");
+    assert_string_equal(summarize("t.csv", GVN_FIRST_ROW_NAMES), "% fat|salt|1.5 2;");
     scratch_write("t.csv", "0,1\n0.5,2\n");
     assert_string_equal(summarize("t.csv", GVN_FIRST_ROW_DATA), "0 1;0.5 2;");
 }

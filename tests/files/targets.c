@@ -86,6 +86,12 @@ static void keep_their_rows_when_graphs_are_left_out(void **state) {
     ASSERT_OK(read_targets("t", NULL, NULL));
     assert_memory_equal(values, ((double[]){2, 4, 0}), sizeof values);
     assert_non_null(strstr(gvn_graphs_skipped(graphs, 0), "line 1"));
+    /* With a limit, one row too many does not show that a 0 is pandas' header. */
+    scratch_write("t", "0\n2\n3\n4\n5\n");
+    ASSERT_OK(read_targets("t", NULL, NULL));
+    assert_memory_equal(values, ((double[]){2, 4, 0}), sizeof values);
+    scratch_write("t", "0\n2.5\n3.5\n4.5\n5.5\n");
+    ASSERT_FAILS(read_targets("t", NULL, NULL), GVN_ERROR_INPUT, "put the header target above");
 }
 
 static void a_list_of_ids_picks_graphs(void **state) {
