@@ -42,8 +42,6 @@ typedef struct molecule {
     double *scales; /* 1 / scale^2, for each pair of kinds. */
     gvn_cells cells;
     bool crowded;
-    double *sums; /* With a lattice: the weights of all images of each atom, as seen from one. */
-    int32_t *degrees; /* And how many each atom reaches. */
     gvn_edge *edges;
     double *lengths;
     size_t edge_count, edge_capacity, length_capacity;
@@ -143,28 +141,13 @@ static double gaussian_reach(molecule *self, int32_t node) {
     return nearest + NEGLIGIBLE;
 }
 
-static double weight_at(const molecule *self, double distance) {
-    return self->rule == GVN_ADJACENCY_TENT ? 1 - sqrt(distance) : exp(-0.5 * distance);
-}
-
-/* A pair has one edge, so in a small cell it stands for all images: a walk then steps as in the
- * crystal. */
-static void add_image(void *data, int32_t node, gvn_neighbour image) {
-    molecule *self = data;
-    const double distance = scaled_distance(self, node, image);
-    if (distance >= self->atoms[node].reach)
-        return;
-    self->sums[image.atom] += weight_at(self, distance);
-    self->degrees[node]++;
-}
-
 /* Where both atoms reach each other, the first makes the edge. */
 static void join(molecule *self, int32_t node, gvn_neighbour other) {
     double distance = scaled_distance(self, node, other);
     if (distance >= self->atoms[node].reach ||
         (other.atom < node && distance < self->atoms[other.atom].reach))
         return;
-    double weight = self->sums ? self->sums[other.atom] : weight_at(self, distance);
+    double weight = self->rule == GVN_ADJACENCY_TENT ? 1 - sqrt(distance) : exp(-0.5 * distance);
     self->edges[self->edge_count] =
         (gvn_edge){GVN_MIN(node, other.atom), GVN_MAX(node, other.atom), weight};
     self->lengths[self->edge_count] = sqrt(other.squared_distance);
@@ -182,12 +165,6 @@ static gvn_status find_edges(molecule *self, gvn_arena *arena, gvn_error *error)
         GVN_TRY(check_searches(self, node, error));
     }
     self->cells.allowance = FIRST_ALLOWANCE;
-    if (self->cells.furthest > 0) {
-        if (!GVN_NEW(arena, self->sums, self->count) || !GVN_NEW(arena, self->degrees, self->count))
-            return GVN_OUT_OF_MEMORY(error);
-        self->cells.on_image = add_image;
-        self->cells.data = self;
-    }
     for (int32_t node = 0; node < self->count; node++) {
         int32_t count = search(self, node, self->atoms[node].reach);
         GVN_TRY(check_searches(self, node, error));
@@ -197,8 +174,6 @@ static gvn_status find_edges(molecule *self, gvn_arena *arena, gvn_error *error)
             return GVN_OUT_OF_MEMORY(error);
         for (int32_t found = 0; found < count; found++)
             join(self, node, self->cells.found[found]);
-        for (int32_t found = 0; self->sums && found < count; found++)
-            self->sums[self->cells.found[found].atom] = 0;
     }
     return GVN_OK;
 }
@@ -210,11 +185,7 @@ static gvn_status append(gvn_graphs *graphs, const char *id, const molecule *sel
     gvn_feature node_features[] = {
         {.name = "element", .values = gvn_vector(self->elements, GVN_INT32, self->count)},
         {.name = "degree", .values = gvn_vector(&others, GVN_INT32, self->count)}};
-    const bool tent = self->rule == GVN_ADJACENCY_TENT;
-    if (tent)
-        node_features[1].values.data = self->degrees;
-    else
-        node_features[1].values.strides[0] = 0;
+    node_features[1].values.strides[0] = 0;
     gvn_feature length = {.name = "length",
                           .values =
                               gvn_vector(self->lengths, GVN_FLOAT64, (int64_t)self->edge_count)};
@@ -224,7 +195,7 @@ static gvn_status append(gvn_graphs *graphs, const char *id, const molecule *sel
         .node_count = self->count,
         .edges = self->edges,
         .edge_count = (int64_t)self->edge_count,
-        .node_features = {"node", node_features, tent && !self->degrees ? 1 : 2},
+        .node_features = {"node", node_features, self->rule == GVN_ADJACENCY_TENT ? 1 : 2},
         .edge_features = {"edge", &length, 1}};
     GVN_TRY(gvn_graphs_append(graphs, &graph, error));
     graphs->adjacency = self->rule;

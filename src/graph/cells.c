@@ -213,8 +213,6 @@ static void scan_image(gvn_cells *self, search *query, const int64_t cell[3], in
         double distance = dot(step, step);
         if (!(distance < query->squared_radius) || (point->atom == query->atom && distance == 0))
             continue;
-        if (self->on_image)
-            self->on_image(self->data, query->atom, (gvn_neighbour){distance, point->atom});
         int32_t *place = &self->places[point->atom];
         if (*place >= query->count || self->found[*place].atom != point->atom)
             *place = query->count++;
@@ -252,8 +250,7 @@ int32_t gvn_cells_search(gvn_cells *cells, int32_t atom, double radius) {
     for (int row = 0; row < 3; row++) {
         bool periodic = cells->lattice.periodic[row];
         double place = dot(cells->positions[atom], cells->duals[row]);
-        double reach = (periodic && !cells->on_image ? GVN_MIN(radius, cells->furthest) : radius) *
-                       cells->density[row];
+        double reach = (periodic ? GVN_MIN(radius, cells->furthest) : radius) * cells->density[row];
         query.first[row] = cell_at(place - reach);
         query.last[row] = cell_at(place + reach);
         if (!periodic)

@@ -32,9 +32,6 @@ typedef struct gvn_cells {
     int32_t *starts;         /* Of each cell's points. */
     gvn_neighbour *found;
     int32_t *places; /* Of each atom in `found`, if it is there. */
-    /* If set, a search of a lattice calls this for every image within its radius. */
-    void (*on_image)(void *data, int32_t atom, gvn_neighbour image);
-    void *data;
     int64_t
         allowance; /* Searches spend it on each atom that they try. Below 0, they are cut off. */
 } gvn_cells;

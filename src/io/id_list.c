@@ -28,7 +28,7 @@ gvn_status gvn_graphs_keys(const gvn_graphs *graphs, gvn_names *names, gvn_keyed
         GVN_TRY(gvn_names_add(names, &name, &(int32_t){0}, error));
     }
     request->keys = (gvn_keys){names, names->count};
-    request->rows = graphs->records;
+    request->rows = graphs->limited ? -1 : graphs->records;
     const char *property;
     for (int place = 0, found = 0;
          found < GVN_MOST_ID_HEADINGS && (property = gvn_graphs_property_name(graphs, 0, place));

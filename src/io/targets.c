@@ -136,7 +136,6 @@ static gvn_status from_file(request *self, const char *path, const char *column,
     gvn_keyed_rows rows = {0};
     gvn_names names = {0};
     gvn_status status = gvn_graphs_keys(self->graphs, &names, &file, error);
-    file.rows = self->graphs->limited ? -1 : self->graphs->records;
     if (status == GVN_OK)
         status = gvn_keyed_rows_read(&file, &rows, error);
     if (status == GVN_OK)

@@ -170,32 +170,6 @@ static void periodic_atoms_meet_their_nearest_images(void **state) {
     }
 }
 
-/* A chain of carbons 2 angstrom apart: each reaches two on either side, in any choice of cell. */
-static void a_small_cell_has_the_weights_of_its_crystal(void **state) {
-    (void)state;
-    for (int count = 1; count <= 6; count++) {
-        double chain[3][3] = {{2 * count}}, total = 0;
-        for (int atom = 0; atom < count; atom++) {
-            elements[atom] = 6;
-            positions[atom][0] = 2 * atom;
-            positions[atom][1] = positions[atom][2] = 0;
-        }
-        gvn_array numbers = gvn_vector(elements, GVN_INT32, count);
-        gvn_array places = gvn_matrix(positions, GVN_FLOAT64, count, 3);
-        gvn_array vectors = gvn_matrix(chain, GVN_FLOAT64, 3, 3);
-        gvn_graphs *graphs;
-        ASSERT_OK(gvn_graphs_create(&graphs, &error));
-        ASSERT_OK(gvn_graphs_add_periodic(graphs, NULL, &numbers, &places, &vectors,
-                                          (const bool[]){true, false, false}, GVN_ADJACENCY_TENT,
-                                          &error));
-        for (int64_t edge = 0; edge < gvn_graphs_edge_count(graphs); edge++)
-            total += graphs->edges[edge].low == 0 ? graphs->edges[edge].weight : 0;
-        ASSERT_CLOSE(total, 2 * (1 - 2 / 5.1) + 2 * (1 - 4 / 5.1), 1e-13);
-        assert_true(graphs->node_features.columns[1].values[0] == 4);
-        gvn_graphs_release(graphs);
-    }
-}
-
 static void names_bad_atoms(void **state) {
     (void)state;
     elements[0] = 6;
@@ -217,7 +191,6 @@ int main(void) {
         cmocka_unit_test(knows_every_element),
         cmocka_unit_test(large_structures_are_sparse_and_keep_outlying_atoms),
         cmocka_unit_test(periodic_atoms_meet_their_nearest_images),
-        cmocka_unit_test(a_small_cell_has_the_weights_of_its_crystal),
         cmocka_unit_test(names_bad_atoms),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
