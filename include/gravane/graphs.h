@@ -70,8 +70,8 @@ GVN_API gvn_status gvn_graphs_add_atoms(gvn_graphs *graphs, const char *id,
 
 /**
  * Likewise for atoms that repeat along those rows of the (3, 3) `cell` for which `periodic` is
- * true, or along all if that is NULL. The edge between two atoms, or from one to itself, weighs as
- * much as those to all the images together, and has the length of the nearest.
+ * true, or along all if that is NULL. Each atom is joined to the nearest image of each atom, itself
+ * included.
  */
 GVN_API gvn_status gvn_graphs_add_periodic(gvn_graphs *graphs, const char *id,
                                            const gvn_array *elements, const gvn_array *positions,

@@ -86,7 +86,7 @@ static void keep_best_down(const finder *self, int32_t first_source, int count,
         int better = 0;
         for (int at = 0; at < count; at++)
             better += scores[at] > worst[at];
-        for (int at = 0; better > 0; at++)
+        for (int at = 0; better > 0 && at < count; at++)
             if (scores[at] > worst[at]) {
                 offer(self, first_source + at, first_target + row, scores[at]);
                 worst[at] = *score_at(self, first_source + at, last_rank);

@@ -146,8 +146,9 @@ static gvn_status read_fields(parser *self, gvn_span line, int column, gvn_error
     for (gvn_span field; column < INT32_MAX && gvn_take_field(&row, &field); column++)
         GVN_TRY(read_field(self, field, column, error));
     if (column < layout->fewest_fields)
-        return GVN_FAIL(error, GVN_ERROR_INPUT, "expected %d fields, and found %d",
-                        layout->fewest_fields, column);
+        return GVN_FAIL(error, GVN_ERROR_INPUT, "expected %d fields, and found %d%s",
+                        layout->fewest_fields, column,
+                        column > 1 && gvn_span_length(layout->header) == 0 ? layout->advice : "");
     if (column > layout->most_fields)
         return GVN_FAIL(error, GVN_ERROR_INPUT, "expected %d fields, and found %d%s",
                         layout->most_fields, column, layout->advice);

@@ -167,7 +167,7 @@ static void faults_name_their_line(void **state) {
         {"source,target\n", "g.txt has no edges"},
         {"1 2\n\n3\n4 5\n", "g.txt, line 3: expected 2 fields, and found 1"},
         {"1 2\n3 4 5\n4 5\n", "line 2: expected 2 fields, and found 3"},
-        {"1 2 9\n3 4 9\n4 5", "line 3: expected 3 fields, and found 2"},
+        {"1 2 9\n3 4 9\n4 5", "line 3: expected 3 fields, and found 2; --columns picks"},
         {"ann\nbob cat\ncat dan\n", "line 1: expected 2 fields"},
         {"user,item,day\n,b,Mon\nb,c,Tue\n", "line 2: column 1 is empty"},
         {"1,2\n#N/A,4\n", "line 2: '#N/A,4' starts with a formula that has failed"},

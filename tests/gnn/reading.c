@@ -53,6 +53,9 @@ static void arrays_of_features_and_labels(void **state) {
     assert_vector(&data->features, 3, (double[]){4, 5, 6});
     assert_vector(&data->labels, 3, (double[]){1, -1, 0});
     assert_string_equal(data->classes[1], "10");
+    scratch_write("y.txt", "vertex\nedge\nedge\n");
+    ASSERT_OK(READ_NODES(.features = "x.npy", .labels = "y.txt"));
+    assert_vector(&data->labels, 3, (double[]){1, 0, 0});
     save("y.npy", gvn_vector(values, GVN_FLOAT64, 2));
     ASSERT_FAILS(READ_NODES(.features = "x.npy", .labels = "y.npy"), GVN_ERROR_INPUT,
                  "y.npy needs the shape (3)");

@@ -162,10 +162,13 @@ static void periodic_atoms_meet_their_nearest_images(void **state) {
             for (int other = one; other < COUNT; other++)
                 expected += nearest_image(one, other, periodic) < 3 * 1.7;
         assert_int_equal(gvn_graphs_edge_count(graphs), expected);
-        for (int64_t edge = 0; edge < expected; edge++)
-            ASSERT_CLOSE(graphs->edge_features.columns[0].values[edge],
-                         nearest_image(graphs->edges[edge].low, graphs->edges[edge].high, periodic),
-                         1e-13);
+        for (int64_t edge = 0; edge < expected; edge++) {
+            const gvn_edge found = graphs->edges[edge];
+            const double length = nearest_image(found.low, found.high, periodic);
+            ASSERT_CLOSE(graphs->edge_features.columns[0].values[edge], length, 1e-13);
+            /* Stored models rest on this: further images add no weight. */
+            ASSERT_CLOSE(1 - found.weight, length / (3 * 1.7), 1e-13);
+        }
         gvn_graphs_release(graphs);
     }
 }
