@@ -40,7 +40,8 @@ void gvn_share_parts(gvn_solver *solver, gvn_part_work *work, const gvn_chunk *s
     /* Tasks read a copy, since they may write a failure to the owner. */
     const gvn_solver copy = *solver, *given = &copy;
     const size_t tasks = (size_t)GVN_MIN(count, TASKS_A_THREAD * omp_get_num_threads());
-#pragma omp taskloop grainsize(1)
+    /* Clang 14 crashes unless the function is named here. */
+#pragma omp taskloop grainsize(1) firstprivate(work)
     for (size_t task = 0; task < tasks; task++) {
         gvn_solver self = borrow_scratch(*given);
         for (size_t part = task * (size_t)count / tasks; part < (task + 1) * (size_t)count / tasks;
