@@ -9,6 +9,8 @@
 #include "kernels/dialect/opencl_subgroups.cl.h"
 #include "kernels/dialect/portable.cl.h"
 
+#include <string.h>
+
 typedef struct target {
     const char *name;
     const char *language;
@@ -23,6 +25,11 @@ static const target targets[] = {
     [GVN_DIALECT_C] = {"C", "", ""}, /* The simulator brings its own. */
 };
 
+/* Each launch puts its text together, and printf would measure the parts a byte at a time. */
+static void add(gvn_text *whole, const char *part) {
+    gvn_text_add(whole, part, strlen(part));
+}
+
 void gvn_dialect_append(gvn_text *whole, const gvn_capabilities *capabilities, int group_size) {
     const target *chosen = &targets[capabilities->dialect];
     gvn_text_append(whole,
@@ -33,7 +40,9 @@ void gvn_dialect_append(gvn_text *whole, const gvn_capabilities *capabilities, i
                     "#define LOCAL_MEMORY %zu\n",
                     chosen->name, capabilities->team_width, gvn_widest_crew(capabilities),
                     group_size, capabilities->local_memory);
-    gvn_text_append(whole, "%s%s%s", chosen->language, chosen->teams, portable_source);
+    add(whole, chosen->language);
+    add(whole, chosen->teams);
+    add(whole, portable_source);
 }
 
 gvn_status gvn_kernel_build(gvn_device *device, const gvn_kernel_text *text,
@@ -45,8 +54,10 @@ gvn_status gvn_kernel_build(gvn_device *device, const gvn_kernel_text *text,
                         capabilities->info.name, text->name, text->group_size);
     gvn_text whole = {0};
     gvn_dialect_append(&whole, capabilities, text->group_size);
-    gvn_text_append(&whole, GVN_END_OF_DIALECT "%s\n%s", text->generated ? text->generated : "",
-                    text->source);
+    add(&whole, GVN_END_OF_DIALECT);
+    add(&whole, text->generated ? text->generated : "");
+    add(&whole, "\n");
+    add(&whole, text->source);
     gvn_status status =
         whole.failed ? GVN_OUT_OF_MEMORY(error)
                      : gvn_device_kernel(device, whole.characters, text->name, kernel, error);
