@@ -7,13 +7,19 @@
 #include "base/memory.h"
 #include "base/text.h"
 
+#include <dirent.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
+
+#define MOST_ENTRIES 2048
+#define HEX_4 "[0-9a-f][0-9a-f][0-9a-f][0-9a-f]"
+#define ENTRY_NAME HEX_4 HEX_4 "-" HEX_4 HEX_4
 
 typedef struct header {
     char magic[8];
@@ -111,7 +117,7 @@ static bool write_all(int file, const void *data, size_t bytes) {
 static void write_entry(const char *path, char *temporary, gvn_cache_key key, const void *binary,
                         size_t bytes) {
     make_folders(temporary);
-    int file = mkstemp(temporary);
+    int file = mkostemp(temporary, O_CLOEXEC);
     if (file < 0)
         return;
     header start = header_for(binary, bytes);
@@ -123,12 +129,55 @@ static void write_entry(const char *path, char *temporary, gvn_cache_key key, co
         unlink(temporary);
 }
 
+/* When the next entry, or draft of one, was last used. The folder may hold the user's files too. */
+static const char *next_entry(DIR *folder, double *used) {
+    struct stat facts;
+    for (const struct dirent *each; (each = readdir(folder));)
+        if ((fnmatch(ENTRY_NAME, each->d_name, 0) == 0 ||
+             fnmatch(ENTRY_NAME ".??????", each->d_name, 0) == 0) &&
+            fstatat(dirfd(folder), each->d_name, &facts, AT_SYMLINK_NOFOLLOW) == 0 &&
+            is_private_file(&facts)) {
+            *used = (double)GVN_MAX(facts.st_atime, facts.st_mtime);
+            return each->d_name;
+        }
+    return NULL;
+}
+
+static bool starts_as_an_entry(DIR *folder, const char *name) {
+    header found, expected = header_for(NULL, 0);
+    int file = openat(dirfd(folder), name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (file < 0)
+        return false;
+    bool alike = read(file, &found, sizeof found) == sizeof found &&
+                 memcmp(found.magic, expected.magic, sizeof found.magic) == 0;
+    close(file);
+    return alike;
+}
+
+/* A full cache loses the entries that have gone unused for longer than the mean. */
+static void prune(const char *path) {
+    DIR *folder = opendir(path);
+    if (!folder)
+        return;
+    double used, sum = 0;
+    int count = 0;
+    for (; next_entry(folder, &used); count++)
+        sum += used;
+    rewinddir(folder);
+    for (const char *name; count > MOST_ENTRIES && (name = next_entry(folder, &used));)
+        if (used < sum / count && starts_as_an_entry(folder, name))
+            unlinkat(dirfd(folder), name, 0);
+    closedir(folder);
+}
+
 void gvn_cache_store(gvn_cache_key key, const void *binary, size_t bytes) {
     gvn_text path = {0}, temporary = {0};
     if (find_entry(key, &path)) {
         gvn_text_append(&temporary, "%s.XXXXXX", path.characters);
         if (!temporary.failed)
             write_entry(path.characters, temporary.characters, key, binary, bytes);
+        *strrchr(path.characters, '/') = '\0';
+        prune(path.characters);
     }
     gvn_text_release(&temporary);
     gvn_text_release(&path);

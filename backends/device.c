@@ -64,6 +64,7 @@ gvn_status gvn_device_finish(gvn_device *device, bool wait, gvn_error *error) {
     gvn_status status = wait ? gvn_device_sync(device, error)
                              : gvn_device_record(device, GVN_QUEUE_COMPUTE, LATEST_WORK, error);
     gvn_pool_collect(device);
+    gvn_programs_collect(device);
     return status;
 }
 

@@ -38,7 +38,7 @@ typedef struct gvn_device {
     struct gvn_program *programs;
 } gvn_device;
 
-/* A compiled kernel, valid until its device closes. */
+/* A compiled kernel, valid until the operation ends. */
 typedef struct gvn_kernel gvn_kernel;
 
 /* Systems may use the events below this number. */
@@ -131,7 +131,7 @@ gvn_status gvn_device_copy(gvn_device *device, gvn_queue queue, gvn_address targ
 
 /* Work on the compute queue */
 
-/* Finds a kernel in a complete source text, which is compiled once for each device. */
+/* Finds a kernel in a complete source text, which the device keeps compiled. */
 gvn_status gvn_device_kernel(gvn_device *device, const char *source, const char *name,
                              const gvn_kernel **kernel, gvn_error *error);
 

@@ -9,6 +9,9 @@
 
 #include <stdio.h>
 
+/* Far more than an operation uses. Small blocks of ever new sizes pile up within any bytes. */
+#define MOST_IDLE_BLOCKS 1024
+
 typedef enum block_use {
     IDLE,
     SCRATCH,
@@ -48,19 +51,29 @@ static void destroy(gvn_device *device, gvn_block *block) {
     gvn_free(block);
 }
 
-/* Frees idle blocks, the oldest first, until they hold at most `allowed` bytes. */
+static int count_idle(const gvn_device *device) {
+    int count = 0;
+    for (const gvn_block *block = device->blocks; block; block = block->next)
+        count += block->use == IDLE;
+    return count;
+}
+
+/* Frees idle blocks, the oldest first, until they are few and hold at most `allowed` bytes. */
 static void trim(gvn_device *device, size_t allowed) {
-    if (device->idle_memory <= allowed)
+    if (device->idle_memory <= allowed && count_idle(device) <= MOST_IDLE_BLOCKS)
         return;
     gvn_device_sync(device, NULL);
     device->idle_memory = 0;
+    int kept = 0;
     for (gvn_block **link = &device->blocks; *link;) {
         gvn_block *block = *link;
-        if (block->use == IDLE && block->memory.bytes > allowed - device->idle_memory) {
+        if (block->use == IDLE &&
+            (block->memory.bytes > allowed - device->idle_memory || kept == MOST_IDLE_BLOCKS)) {
             *link = block->next;
             destroy(device, block);
         } else {
             device->idle_memory += block->use == IDLE ? block->memory.bytes : 0;
+            kept += block->use == IDLE;
             link = &block->next;
         }
     }
@@ -79,7 +92,9 @@ static gvn_block *take_idle(gvn_device *device, gvn_memory_kind kind, size_t byt
 }
 
 static gvn_status ask_backend(gvn_device *device, gvn_memory *memory, gvn_error *error) {
-    trim(device, gvn_device_spare_memory(device) - memory->bytes);
+    /* Buffers come and go with no operation's end to shrink the pool. */
+    const size_t plenty = gvn_size_multiply(device->most_memory, 2);
+    trim(device, GVN_MIN(plenty, gvn_device_spare_memory(device) - memory->bytes));
     if (device->idle_memory > 0) {
         if (device->backend->allocate(device->state, memory, NULL) == GVN_OK)
             return GVN_OK;

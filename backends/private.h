@@ -8,6 +8,8 @@
 void gvn_pool_collect(gvn_device *device);
 void gvn_pool_release(gvn_device *device);
 
+/* Between operations: unloads the programs that have gone unused longest, if there are many. */
+void gvn_programs_collect(gvn_device *device);
 void gvn_programs_release(gvn_device *device);
 
 #endif

@@ -8,6 +8,9 @@
 #include <omp.h>
 #include <string.h>
 
+/* More than any job needs. A service that is given ever new expressions would otherwise grow. */
+#define MOST_PROGRAMS 256
+
 struct gvn_kernel {
     struct gvn_kernel *next;
     void *handle;
@@ -15,6 +18,7 @@ struct gvn_kernel {
     char name[];
 };
 
+/* The device lists them from the most recently used. */
 typedef struct gvn_program {
     struct gvn_program *next;
     void *handle;
@@ -37,24 +41,34 @@ static gvn_status build(gvn_device *device, gvn_program *program, const char *na
     return GVN_OK;
 }
 
-static gvn_status find_program(gvn_device *device, const char *source, const char *name,
-                               gvn_program **found, gvn_error *error) {
-    size_t length = strlen(source);
-    for (*found = device->programs; *found; *found = (*found)->next)
-        if ((*found)->length == length && memcmp((*found)->source, source, length) == 0)
-            return GVN_OK;
+static gvn_status create(gvn_device *device, const char *source, const char *name,
+                         gvn_program **made, gvn_error *error) {
+    const size_t length = strlen(source);
     gvn_program *program = gvn_allocate(1, sizeof *program + length + 1);
     if (!program)
         return GVN_OUT_OF_MEMORY(error);
     memcpy(program->source, source, length + 1);
     program->length = length;
     gvn_status status = build(device, program, name, error);
-    if (status != GVN_OK) {
+    if (status == GVN_OK)
+        *made = program;
+    else
         gvn_free(program);
-        return status;
-    }
-    program->next = device->programs;
-    *found = device->programs = program;
+    return status;
+}
+
+static gvn_status find_program(gvn_device *device, const char *source, const char *name,
+                               gvn_program **found, gvn_error *error) {
+    size_t length = strlen(source);
+    gvn_program **link = &device->programs;
+    while (*link && ((*link)->length != length || memcmp((*link)->source, source, length) != 0))
+        link = &(*link)->next;
+    if (!*link)
+        GVN_TRY(create(device, source, name, link, error));
+    *found = *link;
+    *link = (*found)->next;
+    (*found)->next = device->programs;
+    device->programs = *found;
     return GVN_OK;
 }
 
@@ -122,10 +136,10 @@ gvn_status gvn_device_launch(gvn_device *device, const gvn_kernel *kernel, const
     return status;
 }
 
-void gvn_programs_release(gvn_device *device) {
-    while (device->programs) {
-        gvn_program *program = device->programs;
-        device->programs = program->next;
+static void release_from(gvn_device *device, gvn_program **link) {
+    while (*link) {
+        gvn_program *program = *link;
+        *link = program->next;
         while (program->kernels) {
             gvn_kernel *kernel = program->kernels;
             program->kernels = kernel->next;
@@ -135,4 +149,16 @@ void gvn_programs_release(gvn_device *device) {
             device->backend->unload(device->state, program->handle);
         gvn_free(program);
     }
+}
+
+void gvn_programs_collect(gvn_device *device) {
+    gvn_program **link = &device->programs;
+    for (int count = 0; *link && count < MOST_PROGRAMS; count++)
+        link = &(*link)->next;
+    if (*link && gvn_device_sync(device, NULL) == GVN_OK)
+        release_from(device, link);
+}
+
+void gvn_programs_release(gvn_device *device) {
+    release_from(device, &device->programs);
 }

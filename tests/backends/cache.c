@@ -10,7 +10,9 @@
 #include "backends/opencl/opencl.h"
 #endif
 
+#include <fcntl.h>
 #include <glob.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -110,6 +112,78 @@ static void a_useless_folder_means_no_cache(void **state) {
     }
 }
 
+static void a_read_only_cache_still_serves(void **state) {
+    gvn_cache_store(key, binary, sizeof binary);
+    chmod(only_entry(""), S_IRUSR);
+    chmod(folder, S_IRUSR | S_IXUSR);
+    gvn_cache_store((gvn_cache_key){key.compiler, "another source"}, binary, sizeof binary);
+    assert_true(hits(key));
+    chmod(folder, S_IRWXU);
+}
+
+static void something_else_in_an_entrys_place_is_a_miss(void **state) {
+    gvn_cache_store(key, binary, sizeof binary);
+    const char *path = only_entry("");
+    assert_int_equal(unlink(path) || mkfifo(path, S_IRWXU), 0);
+    assert_false(hits(key));
+    assert_int_equal(unlink(path) || mkdir(path, S_IRWXU), 0);
+    gvn_cache_store(key, binary, sizeof binary);
+    assert_false(hits(key));
+    only_entry("");
+}
+
+/* Stores a binary of its own length and letter. Returns NULL unless it ever loads a mixture. */
+static void *contend(void *letter) {
+    char own[4096];
+    const char first = *(char *)letter;
+    memset(own, first, sizeof own);
+    bool whole = true;
+    for (int turn = 0; turn < 50 && whole; turn++) {
+        size_t bytes;
+        gvn_cache_store(key, own, 32 * (size_t)first);
+        char *loaded = gvn_cache_load(key, &bytes);
+        whole =
+            loaded && bytes == 32 * (size_t)*loaded && memcmp(loaded, loaded + 1, bytes - 1) == 0;
+        gvn_free(loaded);
+    }
+    return whole ? NULL : letter;
+}
+
+static void rivals_always_find_a_whole_entry(void **state) {
+    static char letters[] = "abcd";
+    pthread_t rivals[sizeof letters - 1];
+    for (size_t i = 0; i < GVN_COUNT_OF(rivals); i++)
+        assert_int_equal(pthread_create(&rivals[i], NULL, contend, &letters[i]), 0);
+    for (size_t i = 0; i < GVN_COUNT_OF(rivals); i++) {
+        void *failure;
+        pthread_join(rivals[i], &failure);
+        assert_null(failure);
+    }
+    only_entry("");
+}
+
+static const char *old_file(unsigned number, const char *text) {
+    static char path[256];
+    snprintf(path, sizeof path, "%s/00000000-%08x", folder, number);
+    int file = open(path, O_WRONLY | O_CREAT, S_IRUSR | S_IWUSR);
+    assert_int_equal(write(file, text, strlen(text)), strlen(text));
+    assert_int_equal(futimens(file, (struct timespec[]){{1, 0}, {1, 0}}) || close(file), 0);
+    return path;
+}
+
+static void a_full_cache_loses_its_old_entries_and_nothing_else(void **state) {
+    for (unsigned number = 1; number < 2048; number++)
+        old_file(number, "gvnkern1 and the rest");
+    gvn_cache_store(key, binary, sizeof binary);
+    const char *count, *users = old_file(0, "a user's file of a like name");
+    test_shell(&count, "ls %s | wc -l", folder);
+    assert_int_equal(strtol(count, NULL, 10), 2049);
+    gvn_cache_store(key, binary, sizeof binary);
+    assert_int_equal(unlink(users), 0);
+    only_entry("");
+    assert_true(hits(key));
+}
+
 static void note_cached(void *cached, const char *message) {
     *(bool *)cached |= strstr(message, "cached") != NULL;
 }
@@ -167,6 +241,10 @@ int main(void) {
         CACHE_TEST(any_damage_is_a_miss),
         CACHE_TEST(entries_are_private),
         CACHE_TEST(a_useless_folder_means_no_cache),
+        CACHE_TEST(a_read_only_cache_still_serves),
+        CACHE_TEST(something_else_in_an_entrys_place_is_a_miss),
+        CACHE_TEST(rivals_always_find_a_whole_entry),
+        CACHE_TEST(a_full_cache_loses_its_old_entries_and_nothing_else),
     };
     int failed = TEST_ON_DEVICES(on_devices, TEST_DRIVERS);
     return failed + cmocka_run_group_tests(tests, NULL, NULL);
