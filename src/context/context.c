@@ -89,6 +89,7 @@ gvn_status gvn_context_open_on(const gvn_backend *backend, int index,
         return GVN_OUT_OF_MEMORY(error);
     atomic_init(&opened->references, 1);
     make_lock(&opened->lock);
+    pthread_mutex_init(&opened->log_lock, NULL);
     opened->options = settings;
     opened->cores = gvn_cpu_cores();
     gvn_status status = gvn_context_add_device(opened, backend, index, &opened->first_named, error);
@@ -175,6 +176,7 @@ void gvn_context_close(gvn_context *context) {
         gvn_device_close(context->devices[i]);
     gvn_free(context->devices);
     pthread_mutex_destroy(&context->lock);
+    pthread_mutex_destroy(&context->log_lock);
     gvn_free(context);
 }
 
@@ -202,23 +204,21 @@ int gvn_host_threads(int wanted) {
     return gvn_cpu_threads(wanted, gvn_cpu_cores());
 }
 
-/* The devices of a list write from their own threads. */
 static void log_in_turn(void *data, const char *message) {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    const gvn_context_options *options = data;
-    pthread_mutex_lock(&lock);
-    options->log(options->log_data, message);
-    pthread_mutex_unlock(&lock);
+    gvn_context *context = data;
+    pthread_mutex_lock(&context->log_lock);
+    context->options.log(context->options.log_data, message);
+    pthread_mutex_unlock(&context->log_lock);
 }
 
-void gvn_context_apply(const gvn_context *context, gvn_device *device) {
+void gvn_context_apply(gvn_context *context, gvn_device *device) {
     const gvn_context_options *options = &context->options;
     device->threads = gvn_cpu_threads(options->threads, context->cores);
     device->memory_limit =
         options->memory_limit > 0 ? options->memory_limit : device->capabilities.available_memory;
     bool in_turn = options->log && gvn_context_has_list(context);
     device->log = in_turn ? log_in_turn : options->log;
-    device->log_data = in_turn ? (void *)options : options->log_data;
+    device->log_data = in_turn ? context : options->log_data;
 }
 
 gvn_status gvn_context_configure(gvn_context *context, const gvn_context_options *options,

@@ -16,8 +16,9 @@ typedef struct gvn_pace {
 } gvn_pace;
 
 struct gvn_context {
-    atomic_int references; /* The caller's, and one for each buffer or plan. */
-    pthread_mutex_t lock;  /* Guards all that follows. */
+    atomic_int references;    /* The caller's, and one for each buffer or plan. */
+    pthread_mutex_t log_lock; /* The devices of a list write from their own threads. */
+    pthread_mutex_t lock;     /* Guards all that follows. */
     gvn_context_options options;
     bool automatic;
     int cores;
@@ -53,7 +54,7 @@ gvn_status gvn_context_extend(gvn_context *context, const gvn_backend *backend, 
                               gvn_error *error);
 
 /* Hands the context's present settings to one of its devices. */
-void gvn_context_apply(const gvn_context *context, gvn_device *device);
+void gvn_context_apply(gvn_context *context, gvn_device *device);
 
 /* Turns a name other than "auto" into a device that is present. */
 gvn_status gvn_find_device(const char *name, const gvn_backend **backend, int *index,

@@ -17,6 +17,14 @@ static bool tell_of_part(void *data, const char *task, double done) {
     return tell(series, GVN_MIN(series->begin + done * (series->end - series->begin), series->end));
 }
 
+/* A part may open a GPU, or time the devices of a list. */
+static void copy_devices(gvn_context *target, const gvn_context *source) {
+    memcpy(target->paces, source->paces, sizeof source->paces);
+    target->devices = source->devices;
+    target->device_count = source->device_count;
+    target->device_capacity = source->device_capacity;
+}
+
 gvn_status gvn_series_begin(gvn_context *context, const char *name, gvn_series *series,
                             gvn_error *error) {
     GVN_TRY(gvn_context_lock(context, error));
@@ -25,11 +33,18 @@ gvn_status gvn_series_begin(gvn_context *context, const char *name, gvn_series *
         gvn_context_unlock(context);
         return GVN_OUT_OF_MEMORY(error);
     }
-    *inner = *context;
-    pthread_mutex_init(&inner->lock, NULL);
+    /* Other threads may be at the context's lock and its count of references. */
+    *inner = (gvn_context){1,
+                           PTHREAD_MUTEX_INITIALIZER,
+                           PTHREAD_MUTEX_INITIALIZER,
+                           context->options,
+                           context->automatic,
+                           context->cores,
+                           .first_named = context->first_named};
+    copy_devices(inner, context);
     inner->options.progress = tell_of_part;
     inner->options.progress_data = series;
-    inner->report = context->report = (gvn_report){0};
+    context->report = (gvn_report){0};
     *series = (gvn_series){
         inner, gvn_cpu_threads(context->options.threads, context->cores), context, name, 0, 0};
     return GVN_OK;
@@ -69,11 +84,8 @@ gvn_status gvn_series_end(gvn_series *series, gvn_status status, gvn_error *erro
     add_report(series);
     if (status == GVN_OK)
         status = tell_or_cancel(series, 1, error);
-    /* A part may have opened a GPU, or timed the devices of a list. */
-    memcpy(context->paces, inner->paces, sizeof inner->paces);
-    context->devices = inner->devices;
-    context->device_count = inner->device_count;
-    context->device_capacity = inner->device_capacity;
+    copy_devices(context, inner);
+    pthread_mutex_destroy(&inner->log_lock);
     pthread_mutex_destroy(&inner->lock);
     gvn_free(inner);
     gvn_context_unlock(context);
