@@ -2,8 +2,8 @@
 #include "src/gnn/model.h"
 
 #include "base/error.h"
+#include "src/io/json.h"
 
-#include <cJSON.h>
 #include <float.h>
 #include <inttypes.h>
 #include <math.h>
@@ -243,7 +243,8 @@ static void read_model(parser *self) {
 }
 
 gvn_status gvn_architecture_read(const char *text, gvn_gnn *model, gvn_error *error) {
-    parser self = {model, cJSON_ParseWithOpts(text, NULL, true), GVN_OK, error};
+    parser self = {model, NULL, GVN_OK, error};
+    GVN_TRY(gvn_json_parse(text, strlen(text) + 1, true, &self.object, error));
     if (cJSON_IsObject(self.object))
         read_model(&self);
     else

@@ -3,9 +3,9 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "src/io/json.h"
 #include "src/io/safetensors.h"
 
-#include <cJSON.h>
 #include <inttypes.h>
 #include <math.h>
 
@@ -65,7 +65,7 @@ static char *print_architecture(const gvn_design *design, const gvn_dataset *set
                  (!scaling->rows || cJSON_AddTrueToObject(object, "normalize_features")) &&
                  add_floats(object, "feature_shifts", scaling->shifts, features) &&
                  add_floats(object, "feature_factors", scaling->factors, features);
-    char *text = whole ? cJSON_PrintUnformatted(object) : NULL;
+    char *text = whole ? gvn_json_print(object) : NULL;
     cJSON_Delete(object);
     return text;
 }

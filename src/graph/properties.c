@@ -64,7 +64,10 @@ void gvn_properties_list(gvn_span all, char *names, size_t size) {
 
 gvn_status gvn_graphs_add_properties(gvn_graphs *graphs, gvn_span all, gvn_error *error) {
     gvn_text_add(&graphs->properties, all.begin, gvn_span_length(all));
-    return graphs->properties.failed ? GVN_OUT_OF_MEMORY(error) : GVN_OK;
+    if (!graphs->properties.failed)
+        return GVN_OK;
+    graphs->properties.failed = false; /* Nothing was added, and the set lives on. */
+    return GVN_OUT_OF_MEMORY(error);
 }
 
 gvn_status gvn_graphs_add_property(gvn_graphs *graphs, const char *name, const char *value,

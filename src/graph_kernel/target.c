@@ -67,8 +67,10 @@ static void find_finished(gvn_gram_blocks *self) {
 
 gvn_status gvn_gram_blocks_aim(gvn_gram_blocks *self, const gvn_gram_target *target,
                                gvn_error *error) {
-    if (!self || self->finished || self->partial)
+    if (!self || self->finished)
         return GVN_FAIL(error, GVN_ERROR_ARGUMENT, "the blocks are missing, or have their target");
+    gvn_partial_close(self->partial); /* Of an aim that failed. */
+    self->partial = NULL;
     GVN_TRY(read_target(self, target, error));
     if (self->target.output)
         GVN_TRY(open_file(self, error));

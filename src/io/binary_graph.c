@@ -207,17 +207,21 @@ static gvn_status map_file(const char *path, int descriptor, const header *head,
 
 gvn_status gvn_binary_graph_open(const char *path, int threads, gvn_graph *graph, bool *found,
                                  gvn_error *error) {
-    /* A pipe must not be opened twice. The reader of text reports what cannot be opened at all. */
+    /* A pipe must not be opened twice. The reader of text reports what is not there at all. */
     struct stat facts;
-    bool regular = stat(path, &facts) == 0 && S_ISREG(facts.st_mode);
-    int descriptor = regular ? open(path, O_RDONLY | O_CLOEXEC) : -1;
     *found = false;
-    if (descriptor < 0)
+    if (stat(path, &facts) != 0 || !S_ISREG(facts.st_mode))
         return GVN_OK;
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return GVN_FAIL(error, GVN_ERROR_FILE, "cannot read %s: %s", path, strerror(errno));
     header head = {0};
-    *found = pread(descriptor, &head, sizeof head, 0) > 0 &&
-             memcmp(head.magic, MAGIC, sizeof head.magic) == 0;
-    gvn_status status = *found ? map_file(path, descriptor, &head, threads, graph, error) : GVN_OK;
+    gvn_status status = GVN_OK;
+    if (pread(descriptor, &head, sizeof head, 0) < 0)
+        status = GVN_FAIL(error, GVN_ERROR_FILE, "cannot read %s: %s", path, strerror(errno));
+    *found = memcmp(head.magic, MAGIC, sizeof head.magic) == 0;
+    if (*found)
+        status = map_file(path, descriptor, &head, threads, graph, error);
     lseek(descriptor, 0, SEEK_SET); /* On some systems /dev/stdin shares its position. */
     close(descriptor);
     return status;

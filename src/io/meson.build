@@ -15,6 +15,7 @@ library_sources += files(
   'id_list.c',
   'keyed_columns.c',
   'keyed_heading.c',
+  'json.c',
   'keyed_rows.c',
   'expression_text.c',
   'conventions.c',

@@ -174,19 +174,44 @@ static gvn_status write_temporary(const gvn_output *output, gvn_file_writer *wri
     return written && closed ? GVN_OK : fail_to_write(output, written ? errno : cause, error);
 }
 
+static gvn_status put_in_place(const gvn_output *output, gvn_error *error) {
+    if (rename(output->temporary.characters, output->target.characters) != 0)
+        return fail_to_write(output, errno, error);
+    return GVN_OK;
+}
+
+/* New ids beside older rows would misname them, so a second name holds the older ids meanwhile. */
+static gvn_status put_both_in_place(const gvn_output *output, gvn_error *error) {
+    const char *ids = output->ids->target.characters;
+    gvn_text older = {0};
+    gvn_text_append(&older, "%s.older", output->ids->temporary.characters);
+    if (older.failed)
+        return GVN_OUT_OF_MEMORY(error);
+    const bool held = link(ids, older.characters) == 0;
+    gvn_status status = put_in_place(output->ids, error);
+    const bool replaced = status == GVN_OK;
+    if (replaced)
+        status = put_in_place(output, error);
+    if (status == GVN_OK || !replaced)
+        unlink(older.characters);
+    else if (!held || rename(older.characters, ids) != 0)
+        unlink(ids);
+    gvn_text_release(&older);
+    return status;
+}
+
 gvn_status gvn_output_fill(gvn_output *output, gvn_file_writer *writer, gvn_file_writer *ids_writer,
                            const void *content, gvn_error *error) {
-    gvn_output *files[] = {output, ids_writer ? output->ids : NULL, NULL};
+    const gvn_output *ids = ids_writer ? output->ids : NULL;
     gvn_status status = write_temporary(output, writer, content, error);
-    if (status == GVN_OK && files[1])
-        status = write_temporary(files[1], ids_writer, content, error);
-    for (gvn_output **file = files; *file; file++) {
-        const char *temporary = (*file)->temporary.characters;
-        if (status == GVN_OK && rename(temporary, (*file)->target.characters) != 0)
-            status = fail_to_write(*file, errno, error);
-        if (status != GVN_OK)
-            unlink(temporary);
-    }
+    if (status == GVN_OK && ids)
+        status = write_temporary(ids, ids_writer, content, error);
+    if (status == GVN_OK)
+        status = ids ? put_both_in_place(output, error) : put_in_place(output, error);
+    if (status != GVN_OK)
+        unlink(output->temporary.characters);
+    if (status != GVN_OK && ids)
+        unlink(ids->temporary.characters);
     return status;
 }
 

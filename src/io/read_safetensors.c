@@ -4,10 +4,10 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "src/io/json.h"
 #include "src/io/mapping.h"
 #include "src/io/reader.h"
 
-#include <cJSON.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -196,7 +196,8 @@ static gvn_status read_file(const char *file, size_t bytes, owned_tensors *owned
     bytes -= sizeof length;
     if (length > bytes || length > GVN_LONGEST_HEADER)
         return DAMAGED(error, "the file is cut short within its header, or damaged");
-    cJSON *header = cJSON_ParseWithLength(file, length);
+    cJSON *header;
+    GVN_TRY(gvn_json_parse(file, length, false, &header, error));
     gvn_status status = header ? read_tensors(header, file + length, bytes - length, owned, error)
                                : DAMAGED(error, "the header is damaged");
     cJSON_Delete(header);

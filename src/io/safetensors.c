@@ -4,10 +4,10 @@
 #include "base/array.h"
 #include "base/error.h"
 #include "base/memory.h"
+#include "src/io/json.h"
 #include "src/io/output.h"
 #include "src/io/write_array.h"
 
-#include <cJSON.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -122,7 +122,7 @@ static char *print_header(const gvn_tensors *tensors) {
         for (int64_t i = 0; whole && i < tensors->count; i++)
             if (gvn_type_size(tensors->tensors[i].values.type) == element_sizes[turn])
                 whole = describe_tensor(header, &tensors->tensors[i], &offset);
-    char *text = whole ? cJSON_PrintUnformatted(header) : NULL;
+    char *text = whole ? gvn_json_print(header) : NULL;
     cJSON_Delete(header);
     return text;
 }
