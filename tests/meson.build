@@ -169,6 +169,9 @@ foreach name : ['core', 'gnn', 'graph_kernel', 'large_graphs', 'moments']
   suites += {'refusals' / name: {}}
 endforeach
 
+# Faults, long runs, threads and locales, over all systems.
+subdir('faults')
+
 # The dialect and the project's structure.
 oclgrind = find_program('oclgrind', required: false)
 under_oclgrind = find_program('support/under-oclgrind')

@@ -4,6 +4,8 @@ kernel_link_flags = ['-shared']
 if checks_races
   # For the hooks in races.c; the sanitizer's run-time is not linked.
   kernel_flags = ['-O1', '-g', '-fsanitize=thread']
+elif sanitizer == 'thread'
+  kernel_flags = ['-O0'] # It cannot follow lanes from stack to stack.
 elif sanitizer != 'none'
   kernel_flags = ['-O1', '-g', '-fsanitize=' + sanitizer, '-fno-sanitize-recover=all']
 else
