@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import dataclasses
-import importlib.util
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -51,10 +50,6 @@ class Track:
 class Trial:
     seconds: float
     answer: Any
-
-
-def installed(package: str) -> bool:
-    return importlib.util.find_spec(package) is not None
 
 
 def close(found: Any, expected: Any, tolerance: float = 1e-9) -> bool:

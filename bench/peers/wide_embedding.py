@@ -8,6 +8,8 @@ from typing import Any
 
 import faiss
 import numpy as np
+import torch
+from sklearn.metrics import roc_auc_score
 
 from peers import embedders, matrices, races, tables
 from peers.embedding import Split
@@ -55,8 +57,6 @@ def embed(track: Track, file: str) -> Iterator[Race]:
 
 def held_out_auc(ends: Any, threads: int) -> float:
     """As `linkpred` does it, but with ProNE. Few random pairs are edges, so none is left out."""
-    from sklearn.metrics import roc_auc_score
-
     random = np.random.default_rng(1)
     held = random.random(len(ends[0])) < 0.2
     matrix = matrices.simple(ends[0][~held], ends[1][~held])
@@ -86,8 +86,6 @@ def test_links(track: Track, file: str) -> Iterator[Race]:
 
 
 def best_by_torch(matrix: Any, rows: Any) -> Any:
-    import torch
-
     tensor, found = torch.from_numpy(rows), []
     room = torch.empty(256, len(rows))
     for first in range(0, len(rows), len(room)):
@@ -117,9 +115,8 @@ def new_links(track: Track, file: str, dimension: int) -> Iterator[Race]:
     ends = tables.edges_of(track.settings.data / "graphs" / file)
     matrix, graph = matrices.simple(*ends), track.call("Graph", ends, simple=True)()
     rows = track.call("embed", graph, dimension, preset="fast")()
-    peers = {"Faiss": partial(best_by_faiss, matrix, rows)}
-    if races.installed("torch"):
-        peers["PyTorch"] = partial(best_by_torch, matrix, rows)
+    searches = {"Faiss": best_by_faiss, "PyTorch": best_by_torch}
+    peers = {name: partial(search, matrix, rows) for name, search in searches.items()}
     call = track.call("predict_links", graph, rows, TOP)
     yield Race("Python", call, peers, lambda ours, theirs: races.close(ours.scores, theirs, 1e-5))
 

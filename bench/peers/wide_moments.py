@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import torch
 from scipy import linalg
 
 from peers import blas_moments, races, tables
@@ -150,10 +151,7 @@ def product(track: Track, function: str, dtype: str, *shapes: tuple[int, int]) -
     peers = {"NumPy": partial(functools.reduce, pairwise, factors)}
     if function == "khatri_rao":
         peers["SciPy"] = partial(functools.reduce, linalg.khatri_rao, factors)
-    if races.installed("torch"):
-        import torch
-
-        peers["PyTorch"] = partial(functools.reduce, pairwise, [*map(torch.from_numpy, factors)])
+    peers["PyTorch"] = partial(functools.reduce, pairwise, [*map(torch.from_numpy, factors)])
     yield Race("Python", track.call(function, *factors), peers, partial(close, tolerance=1e-5))
 
 
