@@ -65,7 +65,7 @@ GVN_APART void weigh(const float *weights, int64_t count, uint64_t *restrict ter
 GVN_INLINE void gather(gvn_csr rows, int32_t row, int32_t end_row, const uint64_t *restrict values,
                        uint64_t *restrict sums) {
     const int64_t entries = gvn_csr_entries(&rows), last = rows.offsets[end_row];
-    uint64_t running[BLOCK + 1], total = 0, before = 0;
+    uint64_t running[BLOCK + 1] = {0}, total = 0, before = 0;
     for (int64_t first = rows.offsets[row]; first < last; first += BLOCK) {
         const int64_t end = GVN_MIN(first + BLOCK, last);
         running[0] = total;
@@ -97,6 +97,7 @@ GVN_INLINE void scatter(gvn_csr rows, int64_t begin, int64_t last, const uint64_
                         uint64_t *restrict sums) {
     const int64_t entries = gvn_csr_entries(&rows);
     int32_t marks[BLOCK] = {0};
+    uint64_t terms[BLOCK] = {0};
     int64_t row = gvn_csr_row_of(&rows, begin), next = row + 1;
     for (int64_t first = begin; first < last; first += BLOCK) {
         const int64_t end = GVN_MIN(first + BLOCK, last);
@@ -104,7 +105,6 @@ GVN_INLINE void scatter(gvn_csr rows, int64_t begin, int64_t last, const uint64_
             marks[rows.offsets[next] - first] = (int32_t)next;
         const int64_t old = row;
         if (rows.weights) {
-            uint64_t terms[BLOCK];
             EACH_FETCHING(terms[at] = values[row = newer(marks[at], old, row)]);
             weigh(rows.weights + first, end - first, terms);
             EACH_ENTRY(sums, sums[rows.neighbours[entry]] += terms[entry - first]);

@@ -79,7 +79,7 @@ static void keep_best(const finder *self, int32_t source, int32_t first_target, 
 static void keep_best_down(const finder *self, int32_t first_source, int count,
                            int32_t first_target, const float *scores) {
     const int64_t last_rank = self->targets->shape[1] - 1;
-    float worst[BAND];
+    float worst[BAND] = {0};
     for (int at = 0; at < count; at++)
         worst[at] = *score_at(self, first_source + at, last_rank);
     for (int32_t row = 0; row < self->side; row++, scores += self->side) {

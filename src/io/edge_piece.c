@@ -17,7 +17,7 @@ typedef struct parser {
     gvn_edge_layout layout;
     const gvn_names *names;
     int32_t *ends[2];
-    float *weights;
+    const gvn_edge_list *list;
     int64_t count, settled;
     gvn_name group[2 * GROUP_EDGES];
 } parser;
@@ -47,6 +47,10 @@ gvn_status gvn_weight_read(gvn_span field, char separator, bool is_signed, float
                         GVN_EXCERPT(field), value < 0 ? "negative" : "beyond the range of float32");
     *weight = (float)(is_signed ? value : fabs(value));
     return GVN_OK;
+}
+
+static float *weight_of_row(const parser *self) {
+    return self->list->weights + self->piece->first_edge + self->count;
 }
 
 static gvn_status settle_group(parser *self, gvn_error *error) {
@@ -111,7 +115,7 @@ static gvn_status read_field(parser *self, gvn_span field, int column, gvn_error
         return GVN_FAIL(error, GVN_ERROR_INPUT, "column %d is empty", column + 1);
     if (role == GVN_WEIGHT_COLUMN)
         return gvn_weight_read(field, self->layout.separator, self->layout.signed_weights,
-                               &self->weights[self->count], error);
+                               weight_of_row(self), error);
     if (memchr(field.begin, '\r', gvn_span_length(field)) ||
         (quoted && memchr(field.begin, '\n', gvn_span_length(field))))
         return GVN_FAIL(error, GVN_ERROR_INPUT, "the id in column %d has a line break", column + 1);
@@ -139,9 +143,8 @@ static gvn_status read_braced_weight(gvn_span attributes, float *weight, gvn_err
 static gvn_status read_fields(parser *self, gvn_span line, int column, gvn_error *error) {
     const gvn_edge_layout *layout = &self->layout;
     gvn_row row = gvn_edge_row(line, layout->separator, layout->remarks);
-    if (layout->braced_weights && self->weights)
-        GVN_TRY(read_braced_weight((gvn_span){row.rest.end, line.end}, &self->weights[self->count],
-                                   error));
+    if (layout->braced_weights)
+        GVN_TRY(read_braced_weight((gvn_span){row.rest.end, line.end}, weight_of_row(self), error));
     row.rest.begin += column ? GVN_MIN((size_t)1, gvn_span_length(row.rest)) : 0;
     for (gvn_span field; column < INT32_MAX && gvn_take_field(&row, &field); column++)
         GVN_TRY(read_field(self, field, column, error));
@@ -233,7 +236,7 @@ static inline const char *take_plain_rest(parser *self, const char *at, const ch
                                                   : NULL;
         if (!at || !(weight >= FLT_MIN && weight <= FLT_MAX))
             return NULL;
-        self->weights[self->count] = (float)weight;
+        *weight_of_row(self) = (float)weight;
     } else if (layout->fewest_fields != 2) {
         return NULL;
     }
@@ -271,7 +274,7 @@ void gvn_edge_piece_parse(gvn_edge_piece *piece, const gvn_edge_layout *layout,
                           const gvn_names *names, const gvn_edge_list *list) {
     int64_t first = piece->first_edge, line = piece->line;
     parser self = {piece, *layout, names, .ends = {list->sources + first, list->targets + first},
-                   .weights = list->weighted ? list->weights + first : NULL};
+                   .list = list};
     piece->new_count = 0;
     piece->status = read_lines(&self, &line, &piece->error);
     piece->line = line;
