@@ -80,7 +80,7 @@ class Trial:
             wait()
 
         rate = measure(calls, count, 1)
-        if self.on_gpu or rate.median > 10:  # So short a first call may be mostly set-up.
+        if self.on_gpu or rate.median > min(rival / FAR_BEHIND, 10):  # That may have been set-up.
             rate = measure(calls, count, 1)
         if rate.median > max(rival / FAR_BEHIND, 2):
             rate = timed(calls, self.settings.repeats)

@@ -5,6 +5,7 @@
 
 #include <omp.h>
 
+/* The floats of a piece's results that may wait in a core's cache. */
 #define MOST_STAGED (1 << 16)
 
 void gvn_cpu_prepare(const gvn_step *step, sweep *job) {
@@ -69,13 +70,9 @@ static const float *list_factors(const sweep *job, const gvn_piece *piece, float
     if (!scales.base && !weights.index && weights.stride == 1)
         return weights.base + begin;
     const operand first = weights.base ? weights : scales;
-    if (!first.index) {
-        for (int64_t i = 0; i < count; i++)
-            room[i] = *row_of(first, begin + i);
-    } else {
-        _Pragma("GCC unroll 4") for (int64_t i = 0; i < count; i++) room[i] =
-            *row_of(first, first.index[begin + i]);
-    }
+    GVN_UNROLL
+    for (int64_t i = 0; i < count; i++)
+        room[i] = *at_position(first, begin + i);
     for (int64_t i = 0; i < count && weights.base && scales.base; i++)
         room[i] *= *row_of(scales, scales.index[begin + i]);
     return room;

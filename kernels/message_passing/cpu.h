@@ -92,7 +92,7 @@ GVN_INLINE void prefetch_once(const void *base, int64_t words) {
 GVN_INLINE bool straddles(operand array, int64_t count) {
     const uintptr_t places = (uintptr_t)array.base / sizeof(float) | array.stride | LINE_FLOATS;
     const int64_t alignment = (int64_t)(places & -places);
-    return count > alignment && (alignment < LINE_FLOATS || count % LINE_FLOATS != 0);
+    return (count - 1) % LINE_FLOATS >= alignment;
 }
 
 #define TILE_SIZES 5

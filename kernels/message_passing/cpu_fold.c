@@ -209,19 +209,18 @@ GVN_INLINE gvn_floats weights_at(const folder *self, int64_t position) {
                           self->columns->heads);
 }
 
-/* The vectors after the first start where lines do, if the row does. */
-GVN_INLINE bool starts_line(const folder *self, int vector) {
-    return vector == 0 ? self->room * GVN_LANES != LINE_FLOATS || self->room == 1
-                       : offset_of(self, vector) % LINE_FLOATS == 0;
-}
-
-GVN_INLINE void prefetch_tile(const folder *self, operand array, int64_t row) {
-    EACH_VECTOR {
-        if (IN_USE && starts_line(self, vector))
-            prefetch_row(array.base, row * array.stride + offset_of(self, vector), 1);
+/* Asks for each line of a tile's row, in rising order for the sake of the processor's prefetcher.
+ */
+GVN_INLINE void prefetch_tile(const folder *self, operand array, int64_t row, bool once) {
+    const int64_t first = row * array.stride;
+    EACH_VECTOR if (IN_USE && vector * GVN_LANES % LINE_FLOATS == 0) {
+        if (once)
+            prefetch_once(array.base, first + vector * GVN_LANES);
+        else
+            prefetch_row(array.base, first + vector * GVN_LANES, 1);
     }
-    if (self->straddles)
-        prefetch_row(array.base, row * array.stride + self->count - 1, 1);
+    if (self->straddles && !once)
+        prefetch_row(array.base, first + self->count - 1, 1);
 }
 
 GVN_INLINE void take_position(const folder *self, int64_t row, int64_t position, running *results) {
@@ -240,7 +239,7 @@ GVN_INLINE void take_position(const folder *self, int64_t row, int64_t position,
         } else {
             rows[role] = row_of(array, array.index[position]);
             if (self->far)
-                prefetch_tile(self, array, array.index[position + ahead]);
+                prefetch_tile(self, array, array.index[position + ahead], false);
         }
     }
     const gvn_floats weights =
@@ -265,22 +264,16 @@ GVN_INLINE running start_of_row(const folder *self, int32_t no_edge, int64_t beg
                      gvn_splat_integer(kind.arg ? self->edges[begin] : 0)};
 }
 
-GVN_INLINE void prefetch_own_row(const folder *self, operand array, int64_t row) {
-    EACH_VECTOR {
-        if (IN_USE && starts_line(self, vector))
-            prefetch_once(array.base, (row + ROWS_AHEAD) * array.stride + offset_of(self, vector));
-    }
-}
-
 /* In a slab, rows are too far apart for the processor's own prefetcher. */
 GVN_INLINE void prefetch_own_rows(const folder *self, int64_t row) {
     const int role = gvn_operand_of_row(self->kind.formula);
     if (role != GVN_ROLES)
-        prefetch_own_row(self, role == GVN_A ? self->operands[GVN_A] : self->operands[GVN_B], row);
+        prefetch_tile(self, role == GVN_A ? self->operands[GVN_A] : self->operands[GVN_B],
+                      row + ROWS_AHEAD, true);
     if (self->kind.formula == GVN_IS_EXTREME)
-        prefetch_own_row(self, self->shares, row);
+        prefetch_tile(self, self->shares, row + ROWS_AHEAD, true);
     if (!self->passing && !self->staged)
-        prefetch_own_row(self, self->out, row);
+        prefetch_tile(self, self->out, row + ROWS_AHEAD, true);
 }
 
 /* Arrays that are read in order would push the neighbours' rows out of the last cache. */

@@ -8,7 +8,7 @@
 /* Rows so short are copied a float at a time. */
 #define FEW_COLUMNS 3
 /* Four strips fit the first cache. */
-#define STRIP_FLOATS 1024
+#define STRIP_FLOATS 2048
 
 GVN_INLINE void look_ahead(operand array, int64_t later, int64_t width) {
     if (array.index)
