@@ -8,7 +8,7 @@
 #include "base/error.h"
 
 #define ROWS_AHEAD 8
-#define POSITIONS_AHEAD 512
+#define POSITIONS_AHEAD (3 * GVN_READ_AHEAD)
 
 typedef enum weighting {
     UNWEIGHTED,
@@ -40,12 +40,10 @@ typedef struct folder {
     int64_t begin, ahead; /* The piece's first position, and how far on the next one's lie. */
     int64_t first_out;    /* The row that `out` starts with. */
     int32_t flip;         /* The sign bit, for a minimum. */
-    bool far;
-    bool
-        straddles; /* Whether a row may reach into a cache line that its vectors do not start in. */
+    bool far, straddles;
     /* A piece of a long row only leaves its values, and then its args, in a slot. */
     operand out, arg, addend, row_scales, shares;
-    const float *bias; /* Without an addend, it serves as that. */
+    const float *bias; /* Only beside an addend: one that is alone takes its place. */
     float factor;
     bool passing, staged;
 } folder;
@@ -199,7 +197,8 @@ static void finish_split(const sweep *job, const tile *columns, const gvn_split 
 
 GVN_INLINE gvn_floats weights_at(const folder *self, int64_t position) {
     const operand weights = self->weights, scales = self->scales;
-    const int64_t ahead = self->kind.weighting == BY_SCALAR ? self->ahead : GVN_READ_AHEAD;
+    const int64_t ahead =
+        self->kind.weighting == BY_SCALAR ? self->ahead : positions_ahead(4 * LINE_FLOATS);
     if (self->far && weights.index)
         prefetch_row(weights.base, weights.index[position + ahead] * weights.stride, 1);
     if (self->kind.weighting == BY_SCALAR)
@@ -226,8 +225,9 @@ GVN_INLINE void prefetch_tile(const folder *self, operand array, int64_t row, bo
 GVN_INLINE void take_position(const folder *self, int64_t row, int64_t position, running *results) {
     const variant kind = self->kind;
     const int count = gvn_operand_count(kind.formula);
-    const int ahead =
-        positions_ahead(GVN_MAX(count - 1, 1) * GVN_MAX(self->room * GVN_LANES, LINE_FLOATS));
+    const int floats = GVN_MAX(count - 1, 1) * GVN_MAX(self->room * GVN_LANES, LINE_FLOATS);
+    /* Nothing else needs the first cache here, so rows of several lines may take more of it. */
+    const int ahead = positions_ahead(GVN_MIN(floats, LINE_FLOATS + floats / 2));
     const float *rows[3];
     GVN_UNROLL
     for (int role = 0; role < 3; role++) {

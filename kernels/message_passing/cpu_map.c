@@ -122,8 +122,7 @@ static void pack(operand from, operand scales, strip at, int64_t width, float *r
         pack_as(from, scales, at, width, to);
 }
 
-/* `rows` that are an array's own are followed by those of the next strip, and `ahead` is its
- * floats. */
+/* Where `ahead` is not 0, an operand's next strip lies that far on. */
 GVN_INLINE void evaluate_strip(int formula, const float *const rows[3], const int64_t ahead[3],
                                int64_t floats, float slope, float *out) {
     int64_t first = 0;

@@ -46,7 +46,7 @@ typedef struct gvn_side {
 } gvn_side;
 
 /* On the host, prefetching may read this many numbers past the end of a side's array. */
-#define GVN_READ_AHEAD 128
+#define GVN_READ_AHEAD 256
 
 /* A plan's arrays in one place: the host, or a GPU. */
 typedef struct gvn_plan_arrays {
@@ -81,8 +81,9 @@ typedef enum gvn_step_kind {
     /*
      * For each row, OUT = factor ROW_SCALES r + ADDEND + BIAS, where r combines the formula over
      * the row's positions, and ARG is the edge of the first extreme. ADDEND may be OUT, and BIAS
-     * has a stride of 0. Only GVN_WEIGHTED has every combination. GVN_UNLESS_ZERO multiplies, and
-     * gives C r; GVN_IS_EXTREME gives C / r. formulas.h says which arrays go by row.
+     * has a stride of 0. Only GVN_WEIGHTED has those two, and every combination. GVN_UNLESS_ZERO
+     * multiplies, and gives C r; GVN_IS_EXTREME gives C / r. formulas.h says which arrays go by
+     * row.
      */
     GVN_FOLD,
     /* For each position, OUT is the formula, or HEAD_OUT its sum over each head's columns. */
