@@ -139,7 +139,7 @@ class Layers:
         forms = ["edge_index"] if shape.kind == "gat" else ["edge_index", "CSR"]
         self.routes = {form: self.route(geometric.nn, form) for form in forms}
 
-    def route(self, layers: Any, form: str) -> Callable[[], None]:
+    def route(self, layers: Any, form: str) -> Callable[[], object]:
         module = self.shape.make(layers, cached=True).to(self.x.device)
         module.load_state_dict(self.module.state_dict())
         return partial(self.run, module, adjacency(self.edges, len(self.x), form))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 from pathlib import Path
 from typing import Any
 
@@ -9,8 +10,9 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from peers.pyg_gnn import Shape, geometric
+from peers.pyg_gnn import Shape
 
+geometric = importlib.import_module("torch_geometric")  # After pyg_gnn has made that possible.
 HIDDEN, BATCH = 64, 32
 
 

@@ -317,9 +317,10 @@ SPECIALISED void fold_piece(const sweep *job, const tile *columns, const gvn_pie
     }
 }
 
-#define DEFINE_PIECE(name, vectors, ...)                                                           \
+/* `common` folds also have a loop for exactly one vector, which needs no mask. */
+#define DEFINE_PIECE(name, vectors, common, ...)                                                   \
     static void name(const sweep *job, const tile *columns, const gvn_piece *piece) {              \
-        if ((vectors) > 1 || columns->count == GVN_LANES)                                          \
+        if ((vectors) > 1 || ((common) && columns->count == GVN_LANES))                            \
             fold_piece(job, columns, piece, __VA_ARGS__, vectors, true);                           \
         else                                                                                       \
             fold_piece(job, columns, piece, __VA_ARGS__, vectors, false);                          \
@@ -341,20 +342,20 @@ SPECIALISED void fold_piece(const sweep *job, const tile *columns, const gvn_pie
 #endif
 
 #define COMMON_FOLDS(X)                                                                            \
-    X(sum, 2, GVN_WEIGHTED, GVN_ADDING, UNWEIGHTED, false)                                         \
-    X(weighted, 2, GVN_WEIGHTED, GVN_ADDING, BY_SCALAR, false)                                     \
-    X(weighted_by_head, 0, GVN_WEIGHTED, GVN_ADDING, BY_HEAD, false)                               \
-    X(extreme, 0, GVN_WEIGHTED, GVN_GREATEST, UNWEIGHTED, false)                                   \
-    X(extreme_with_arg, 0, GVN_WEIGHTED, GVN_GREATEST, UNWEIGHTED, true)                           \
-    X(exponentials, 0, GVN_EXPONENTIAL, GVN_ADDING, UNWEIGHTED, false)                             \
-    X(products, 0, GVN_PRODUCT, GVN_ADDING, UNWEIGHTED, false)                                     \
-    X(ties, 0, GVN_IS_EXTREME, GVN_ADDING, UNWEIGHTED, false)                                      \
-    X(through_extreme, 0, GVN_THROUGH_EXTREME, GVN_ADDING, UNWEIGHTED, false)
-#define DEFINE_FOLD(name, more, ...) DEFINE_##more(name, (variant){__VA_ARGS__})
-#define LIST_FOLD(name, more, ...) {{__VA_ARGS__}, {LIST_##more(name)}},
+    X(sum, 2, true, GVN_WEIGHTED, GVN_ADDING, UNWEIGHTED, false)                                   \
+    X(weighted, 2, true, GVN_WEIGHTED, GVN_ADDING, BY_SCALAR, false)                               \
+    X(weighted_by_head, 0, false, GVN_WEIGHTED, GVN_ADDING, BY_HEAD, false)                        \
+    X(extreme, 0, true, GVN_WEIGHTED, GVN_GREATEST, UNWEIGHTED, false)                             \
+    X(extreme_with_arg, 0, false, GVN_WEIGHTED, GVN_GREATEST, UNWEIGHTED, true)                    \
+    X(exponentials, 0, false, GVN_EXPONENTIAL, GVN_ADDING, UNWEIGHTED, false)                      \
+    X(products, 0, false, GVN_PRODUCT, GVN_ADDING, UNWEIGHTED, false)                              \
+    X(ties, 0, true, GVN_IS_EXTREME, GVN_ADDING, UNWEIGHTED, false)                                \
+    X(through_extreme, 0, true, GVN_THROUGH_EXTREME, GVN_ADDING, UNWEIGHTED, false)
+#define DEFINE_FOLD(name, more, common, ...) DEFINE_##more(name, common, (variant){__VA_ARGS__})
+#define LIST_FOLD(name, more, common, ...) {{__VA_ARGS__}, {LIST_##more(name)}},
 
 COMMON_FOLDS(DEFINE_FOLD)
-DEFINE_0(any, variant_of(job))
+DEFINE_0(any, false, variant_of(job))
 
 static const struct {
     variant kind;
