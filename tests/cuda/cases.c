@@ -7,8 +7,9 @@
 /* No kernel runs, so the values are wrong; the calls must succeed all the same. */
 static void run_case(const case_entry *entry, gvn_context *context, gvn_context *reference) {
     gvn_context_options options = GVN_CONTEXT_OPTIONS_INIT;
-    /* Then under a limit, where the copy stream comes into play, unless that is refused. */
-    for (int limited = 0; limited < 2; limited++) {
+    /* Then under ever lower limits, where the copy stream comes into play, unless they are refused.
+     */
+    for (int limited = 0; limited < 4; limited++) {
         case_result result;
         gvn_error error;
         ASSERT_OK(gvn_context_configure(context, &options, &error));
@@ -16,7 +17,8 @@ static void run_case(const case_entry *entry, gvn_context *context, gvn_context 
         if ((status != GVN_OK && !(limited && status == GVN_ERROR_MEMORY)) || driver.breach[0])
             TEST_FAIL("%s: %s (%s)", entry->name, status ? error.message : "", driver.breach);
         assert_false(driver.reading);
-        options.memory_limit = gvn_context_report(context).peak_memory / 3;
+        options.memory_limit =
+            (limited ? options.memory_limit : gvn_context_report(context).peak_memory) / 3 * 2;
     }
 }
 
