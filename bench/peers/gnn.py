@@ -14,6 +14,7 @@ import torch
 
 from . import pyg_gnn
 from .harness import Array, Comparison, Library, Rate, Settings, measure, timed
+from .message_passing import keep_freed_memory
 
 EPOCHS = 200
 LEAST_ACCURACY = 0.81
@@ -23,10 +24,10 @@ PARAMETERS = 8
 
 
 def fastest(routes: dict[str, Callable[[], object]]) -> str:
-    if len(routes) == 1:
-        return next(iter(routes))
     for route in routes.values():
         route()
+    if len(routes) == 1:
+        return next(iter(routes))
     return max(routes, key=lambda name: measure(routes[name], 1, 1).median)
 
 
@@ -179,6 +180,7 @@ def compare_layer(
 
 def comparisons(settings: Settings) -> Iterator[Comparison]:
     torch.set_num_threads(settings.threads)
+    keep_freed_memory()
     place = "cuda" if settings.on_gpu() and torch.cuda.is_available() else "cpu"
     for kind in ("gcn", "gat"):
         if settings.filter in f"train {kind.upper()}, Cora":
