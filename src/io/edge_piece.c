@@ -99,10 +99,18 @@ static gvn_status read_id(parser *self, gvn_span field, int side, gvn_error *err
     return GVN_OK;
 }
 
+/* A field has lost the blanks within its quotes too. */
+static bool is_quoted(const parser *self, gvn_span field) {
+    while (self->layout.separator != ' ' && field.begin > self->piece->text &&
+           field.begin[-1] == ' ')
+        field.begin--;
+    return field.begin > self->piece->text && field.begin[-1] == '"';
+}
+
 static gvn_status read_field(parser *self, gvn_span field, int column, gvn_error *error) {
     const int *columns = self->layout.columns;
     bool empty = field.begin == field.end;
-    bool quoted = field.begin > self->piece->text && field.begin[-1] == '"';
+    bool quoted = is_quoted(self, field);
     if (!empty && !quoted && *field.begin == '"')
         return GVN_FAIL(error, GVN_ERROR_INPUT, "the quote that opens column %d does not close it",
                         column + 1);
@@ -117,7 +125,7 @@ static gvn_status read_field(parser *self, gvn_span field, int column, gvn_error
         return gvn_weight_read(field, self->layout.separator, self->layout.signed_weights,
                                weight_of_row(self), error);
     if (memchr(field.begin, '\r', gvn_span_length(field)) ||
-        (quoted && memchr(field.begin, '\n', gvn_span_length(field))))
+        memchr(field.begin, '\n', gvn_span_length(field)))
         return GVN_FAIL(error, GVN_ERROR_INPUT, "the id in column %d has a line break", column + 1);
     field = quoted ? without_escapes(field) : field;
     return read_id(

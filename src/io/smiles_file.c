@@ -12,6 +12,10 @@
 #include <stdio.h>
 #include <string.h>
 
+/* Each molecule keeps the names of all columns, which short rows would multiply without end. */
+#define MOST_EXCESS_BYTES (128 << 20)
+#define MOST_GROWTH 256
+
 typedef struct reader {
     gvn_sheet sheet;
     const gvn_graphs_read_options *options;
@@ -23,6 +27,7 @@ typedef struct reader {
     int smiles, id;     /* Columns, or -1. */
     bool has_row_names; /* In a first column that the header has no cell for. */
     gvn_text label;     /* The first cell of the latest row. */
+    int64_t excess;     /* The bytes of properties, beyond the most that their rows may grow to. */
     int doubt_count;
     gvn_error
         doubts[GVN_MOST_TITLES]; /* Leading rows: titles if a header follows, and else faults. */
@@ -278,6 +283,16 @@ static gvn_status skip_descriptions(reader *self, gvn_error *error) {
     }
 }
 
+static gvn_status check_growth(reader *self, gvn_error *error) {
+    self->excess += (int64_t)self->names.length + self->width -
+                    MOST_GROWTH * (int64_t)gvn_span_length(self->sheet.row);
+    if (self->excess > MOST_EXCESS_BYTES)
+        return GVN_FAIL_AT(error, self->sheet.source.path, self->sheet.line,
+                           "the header is over %d times as long as the rows, which is the limit",
+                           MOST_GROWTH);
+    return GVN_OK;
+}
+
 static gvn_status read_rows(reader *self, gvn_graphs *graphs, gvn_error *error) {
     GVN_TRY(next_row(self, error));
     GVN_TRY(read_heading(self, error));
@@ -286,6 +301,7 @@ static gvn_status read_rows(reader *self, gvn_graphs *graphs, gvn_error *error) 
     GVN_TRY(settle_doubts(self, graphs, error));
     while (self->sheet.row.begin) {
         const char *id = NULL;
+        GVN_TRY(check_growth(self, error));
         gvn_status status = parse(self, &id, error);
         if (status == GVN_OK)
             status = gvn_sketch_append(&self->sketch, id, GVN_ADJACENCY_DEFAULT, graphs, error);

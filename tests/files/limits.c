@@ -197,6 +197,10 @@ static void look_ups_are_not_quadratic(void **state) {
     enum {
         ATOMS = 200000
     };
+    repeat("smiles,", 1);
+    repeat("name", MILLION);
+    repeat("\nC", MILLION);
+    ASSERT_FAILS(read_set("wide.csv", finish()), GVN_ERROR_INPUT, "times as long as the rows");
     repeat("1\n", 1);
     repeat("[ ", MILLION);
     repeat("\nH 0 0 0\n", 1);

@@ -48,8 +48,9 @@ gvn_status fuzz_run(const fuzz_target *target, fuzz_input input) {
     gvn_status status = target->run(input, target->file);
     gvn_arena_release(&fuzz_arena);
     REQUIRE(status == GVN_OK || (fuzz_error.status == status && fuzz_error.message[0]));
-    /* The fuzzer refuses large allocations. Only a sparse matrix may rightly claim one. */
-    REQUIRE(status != GVN_ERROR_MEMORY || memmem(input.bytes, input.size, "%%", 2));
+    /* The fuzzer refuses large allocations. Only Matrix Market and METIS may claim one. */
+    REQUIRE(status != GVN_ERROR_MEMORY || memchr(input.bytes, '%', input.size) ||
+            strcmp(target->name, "metis") == 0);
     return status;
 }
 
