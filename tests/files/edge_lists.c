@@ -70,6 +70,7 @@ static void ids_are_names(void **state) {
                         "9999999999999999999>12345678 012345678");
     const char *const texts[] = {
         "\"New York, NY\",\"a \"\"b\"\"\"\na \"b\",Zoë # 5\n",
+        "\"New York, NY\",\" a \"\"b\"\" \"\na \"b\",Zoë # 5\n",
         "from\tto\nNew York, NY\ta \"b\"\na \"b\"\tZoë # 5\n",
         NULL,
     };

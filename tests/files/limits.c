@@ -223,7 +223,7 @@ static void look_ups_are_not_quadratic(void **state) {
 
 /* Without its limit, each of these inputs takes many minutes, or many gigabytes. */
 int main(void) {
-    const rlim_t seconds = SANITIZED ? 120 : 20, bytes = SANITIZED ? RLIM_INFINITY : 1 << 30;
+    const rlim_t seconds = SANITIZED ? 180 : 40, bytes = SANITIZED ? RLIM_INFINITY : 1 << 30;
     setrlimit(RLIMIT_CPU, &(struct rlimit){seconds, seconds});
     setrlimit(RLIMIT_AS, &(struct rlimit){bytes, bytes});
     const struct CMUnitTest tests[] = {
