@@ -5,6 +5,7 @@
 #include "src/io/number_text.h"
 
 #include <float.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -120,8 +121,19 @@ static bool join_graphs(gvn_owned_data *owned, const gvn_graphs *graphs) {
     return true;
 }
 
+static gvn_status check_attributes(const gvn_graphs *graphs, gvn_error *error) {
+    const gvn_column *numbers = find_feature(graphs, "attributes");
+    for (int64_t i = 0; numbers && i < graphs->node_offsets[graphs->count] * numbers->width; i++)
+        if (fabs(numbers->values[i]) > FLT_MAX)
+            return GVN_FAIL(error, GVN_ERROR_INPUT,
+                            "an attribute of node %" PRId64 " is beyond the range of float32",
+                            i / numbers->width + 1);
+    return GVN_OK;
+}
+
 static gvn_status convert(gvn_data_reading *reading, const gvn_graphs *graphs, gvn_error *error) {
     const char **labels;
+    GVN_TRY(check_attributes(graphs, error));
     reading->items = graphs->count;
     if (!encode_nodes(reading, graphs) || !join_graphs(reading->owned, graphs) ||
         !GVN_NEW(&reading->scratch, labels, graphs->count))
