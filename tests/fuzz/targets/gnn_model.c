@@ -18,7 +18,7 @@ static bool is_small(const char *architecture) {
 
 static void use_gnn(const gvn_gnn *model) {
     static const float features[3 * WIDEST_LAYER] = {1, 2, 3, 4, 5};
-    float probabilities[3 * WIDEST_LAYER];
+    float probabilities[3 * WIDEST_LAYER] = {-1};
     gvn_gnn_data data = {sizeof data, gvn_matrix((int32_t[]){0, 1, 1, 2}, GVN_INT32, 2, 2),
                          .features = gvn_matrix(features, GVN_FLOAT32, 3, model->feature_count)};
     const int64_t offsets[] = {0, 3}, classes = gvn_gnn_class_count(model);

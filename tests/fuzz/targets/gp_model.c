@@ -26,16 +26,16 @@ gvn_status fuzz_gp(fuzz_input input, const char *file) {
     static gvn_tensors *kept;
     const char *node = fuzz_take_text(&input), *edge = fuzz_take_text(&input);
     gvn_tensors tensors = fuzz_changed(fuzz_stored(&kept, "learning/version_1.model"), input);
-    gvn_checksum checksum;
+    gvn_checksum *checksum = fuzz_allocate(1, sizeof *checksum);
     const gvn_metadata metadata[] = {{"gravane_model", "gp"},
                                      {"gravane_version", "1"},
                                      {"target", "y"},
                                      {"node", node ? node : gvn_tensors_text(kept, "node")},
                                      {"edge", edge ? edge : gvn_tensors_text(kept, "edge")},
-                                     {"checksum", checksum.text}};
+                                     {"checksum", checksum->text}};
     tensors.metadata = metadata;
     tensors.metadata_count = GVN_COUNT_OF(metadata);
-    checksum = gvn_model_checksum(&tensors);
+    *checksum = gvn_model_checksum(&tensors);
     const fuzz_input saved = fuzz_save(&tensors);
     gvn_gp *model;
     GVN_TRY(gvn_gp_load(saved.bytes, saved.size, &model, &fuzz_error));

@@ -86,7 +86,7 @@ gvn_status fuzz_personalization(fuzz_input input, const char *file) {
                                  .ids = named ? ids : NULL};
         REQUIRE_OK(gvn_graph_create(fuzz_context, &edges, &graphs[named], &fuzz_error));
     }
-    double weights[GVN_COUNT_OF(ids)];
+    double weights[GVN_COUNT_OF(ids)] = {-1};
     const gvn_array view = gvn_vector(weights, GVN_FLOAT64, GVN_COUNT_OF(weights));
     fuzz_write(file, fuzz_take_part(&input));
     const gvn_graph *graph = graphs[!fuzz_take_choice(&input, 2)];

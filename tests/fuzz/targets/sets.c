@@ -79,7 +79,7 @@ gvn_status fuzz_targets_file(fuzz_input input, const char *file) {
         return GVN_OK;
     }
     const char *column = fuzz_take_text(&input);
-    double targets[4];
+    double targets[4] = {INFINITY};
     const gvn_array view = gvn_vector(targets, GVN_FLOAT64, 4);
     const char *name = column ? gvn_arena_print(&fuzz_arena, "%s:%s", file, column) : file;
     GVN_TRY(gvn_graphs_targets(graphs, name, &view, use ? ignore : NULL, NULL, &fuzz_error));
