@@ -160,9 +160,12 @@ class Conventions(Case):
         ]:
             self.assert_fails(1, words, "gram", "-o", "K.npy", *more)
 
+        aside = tempfile.TemporaryDirectory()  # For coverage counts, which the limit cuts short.
+        self.addCleanup(aside.cleanup)
+
         def fill_disk():
             resource.setrlimit(resource.RLIMIT_FSIZE, (150, 150))
-            os.environ["GCOV_PREFIX"] = os.devnull  # The limit would cut the coverage counts short.
+            os.environ["GCOV_PREFIX"] = aside.name
 
         arguments = ["gram", "in.xyz", "-oK.npy", "--device", "cpu"]
         self.assert_fails(1, "cannot write K.npy", *arguments, preexec_fn=fill_disk)
