@@ -223,6 +223,10 @@ static void look_ups_are_not_quadratic(void **state) {
 
 /* Without its limit, each of these inputs takes many minutes, or many gigabytes. */
 int main(void) {
+#ifndef __OPTIMIZE__
+    puts("Skipped: the cap on time is for an optimised build");
+    return 77;
+#endif
     const rlim_t seconds = SANITIZED ? 180 : 40, bytes = SANITIZED ? RLIM_INFINITY : 1 << 30;
     setrlimit(RLIMIT_CPU, &(struct rlimit){seconds, seconds});
     setrlimit(RLIMIT_AS, &(struct rlimit){bytes, bytes});
