@@ -1,7 +1,8 @@
 """The marginalized graph kernel as batched conjugate gradients in PyTorch, in float32.
 
 Graphs are sorted by size and padded in blocks. Discrete edge labels factor, so a product is two
-batched GEMMs over a whole block of pairs, or sparse products for one large pair. Continuous ones get each pair's matrix, built once.
+batched GEMMs over a whole block of pairs, or sparse products for one large pair. Continuous ones
+get each pair's matrix, built once.
 """
 
 from __future__ import annotations

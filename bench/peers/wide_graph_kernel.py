@@ -134,7 +134,8 @@ CASES = {
         [partial(qm7, 100)],
         Kernel(0.3, 0.2, edge=of_lengths),
         {
-            "edge": "0.5 * square_exponential(length, 0.1) + 0.5 * rational_quadratic(length, 0.2, 2)"
+            "edge": "0.5 * square_exponential(length, 0.1)"
+            " + 0.5 * rational_quadratic(length, 0.2, 2)"
         },
         blocks=(2, 3, 4, 6),
     ),
@@ -162,7 +163,7 @@ def seconds_of(work: Callable[[], Any]) -> tuple[float, Any]:
 
 
 def run_peer(settings: Settings, sets: list[list[Graph]], case: Case) -> tuple[float, Any]:
-    """The seconds and the result of its best block size, on all threads or as a process for each."""
+    """The seconds and result of its best block size, on all threads or as a process for each."""
     peers = [Gram(sets, case.kernel, size, "cpu", case.detail) for size in case.blocks]
 
     def seconds(peer: Gram, processes: int, share: int = 1) -> float:

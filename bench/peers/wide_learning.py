@@ -45,7 +45,7 @@ def count_atoms(graphs: list[Graph]) -> Any:
 
 
 class Process:
-    """The model of docs/learning.md without normalising. One eigendecomposition serves all noises."""
+    """The model of docs/learning.md, not normalised. One eigendecomposition serves all noises."""
 
     def __init__(self, gram: Any, counts: Any, targets: Any) -> None:
         self.unit, self.basis = gram.diagonal().mean(), linalg.orth(counts.T)
