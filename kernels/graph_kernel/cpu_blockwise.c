@@ -134,8 +134,7 @@ static float largest_lane(const gvn_floats *chunk) {
     return largest;
 }
 
-/* What a product leaves out grows twice by up to 1 / (1 - |N|): in the step, and in the solution.
- */
+/* What is left out grows twice by up to 1 / (1 - |N|): in the step, and in the solution. */
 static int32_t count_needed_blocks(const gvn_solver *solver) {
     int32_t count = solver->panel->blocks.count;
     if (solver->tails_state != GVN_TAILS_KNOWN)

@@ -5,7 +5,7 @@
  *
  * Where products are cheap, it solves (I - N^2) z = b, with x = (I + N) z. That takes half the
  * steps at two products each, and so halves the vector work and the sums, for about one more
- * product.
+ * product. Otherwise, if the blocks have a head H, I + H is a preconditioner.
  */
 #include "kernels/graph_kernel/cpu_solver.h"
 
@@ -35,7 +35,10 @@ static bool takes_two_products(const gvn_solver *solver) {
     return walk->arc_count <= CHEAP_ARCS_A_NODE * (int64_t)walk->node_count;
 }
 
-/* Beside a dear product, they would save next to nothing. K's bits do not depend on its details. */
+/*
+ * Whether K is added up from each step's sums over the rows. Beside a dear product that would save
+ * next to nothing. It does not depend on the details, so that they change none of K's bits.
+ */
 static bool takes_tallies(const gvn_solver *solver) {
     return takes_two_products(solver) && !gvn_may_be_stiff(solver->kernel);
 }
