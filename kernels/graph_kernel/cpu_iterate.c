@@ -67,19 +67,20 @@ static void clear_solution(gvn_solver *solver, const gvn_chunk *source, int32_t 
     memset(solver->direction + (size_t)chunk * row_count, 0, row_count * sizeof(gvn_chunk));
 }
 
-/* Adds up a chunk's rows with their starting weights, for each of its quarters. */
-static void add_rows(const gvn_solver *solver, const gvn_chunk *vector, int32_t chunk,
-                     gvn_doubles *totals) {
+/* Adds up a chunk's rows of the sum of two vectors, with their starting weights. */
+GVN_INLINE void add_rows(const gvn_solver *solver, const gvn_chunk *first, const gvn_chunk *second,
+                         int32_t chunk, gvn_doubles *quarters) {
     const gvn_walk *walk = solver->rows->walk;
-    const gvn_chunk *rows = vector + (int64_t)chunk * walk->node_count;
+    const int64_t top = (int64_t)chunk * walk->node_count;
     gvn_doubles sums[4] = {0};
     for (int32_t row = 0; row < walk->node_count; row++) {
+        const gvn_chunk values = {first[top + row][0] + second[top + row][0],
+                                  first[top + row][1] + second[top + row][1]};
         GVN_UNROLL
         for (int part = 0; part < 4; part++)
-            sums[part] += (double)walk->starts[row] * widen(rows[row], part);
+            sums[part] += (double)walk->starts[row] * widen(values, part);
     }
-    for (int part = 0; part < 4; part++)
-        totals[part] += sums[part];
+    memcpy(quarters, sums, sizeof sums);
 }
 
 /* Does to the tallies what GVN_BETWEEN_PRODUCTS does to the rows. */
@@ -88,8 +89,7 @@ static void move_tallies(gvn_solver *solver, const gvn_chunk *source, int32_t ch
     gvn_doubles leads[4] = {0}, *totals = totals_of(solver, chunk);
     /* The first step makes most of K, so the rounding of its tallies would be most of K's noise. */
     if (!gvn_any(solver->turns != 0)) {
-        add_rows(solver, solver->residual, chunk, leads);
-        add_rows(solver, solver->product, chunk, leads);
+        add_rows(solver, solver->residual, solver->product, chunk, leads);
     } else {
         for (int part = 0; part < 4; part++)
             leads[part] = widen(tally->residual, part) + widen(tally->product, part);
@@ -107,13 +107,18 @@ static void move_tallies(gvn_solver *solver, const gvn_chunk *source, int32_t ch
 /* Adds the residual to the solution, which is one more step for free, and sets the totals. */
 static void end_solution(gvn_solver *solver, const gvn_chunk *source, int32_t chunk) {
     const int64_t row_count = solver->rows->walk->node_count;
-    const bool stored = stores_solution(solver);
+    gvn_doubles *totals = totals_of(solver, chunk);
+    if (takes_tallies(solver))
+        for (int part = 0; part < 4; part++)
+            totals[part] += widen(solver->tallies[chunk].residual, part);
+    else
+        add_rows(solver, solver->solution, solver->residual, chunk, totals);
+    if (!gvn_keeps_solutions(solver->kernel))
+        return;
     gvn_floats *solution = solver->solution[chunk * row_count];
     const gvn_floats *residual = solver->residual[chunk * row_count];
-    for (int64_t index = 0; stored && index < 2 * row_count; index++)
+    for (int64_t index = 0; index < 2 * row_count; index++)
         solution[index] += residual[index];
-    add_rows(solver, takes_tallies(solver) ? solver->residual : solver->solution, chunk,
-             totals_of(solver, chunk));
 }
 
 /* The steps */

@@ -60,7 +60,7 @@ GVN_INLINE void finish_residual(finishing *self, gvn_visit visit, int half, gvn_
     const gvn_floats square = value * value;
     self->weighted[half] += (*GVN_AT(self->weights, visit.kind))[half] * visit.degree * square;
     self->plain[half] += square;
-    if (which == GVN_SECOND_PRODUCT)
+    if (which != GVN_AFTER_PRODUCT)
         self->tally[half] += visit.start * value;
 }
 
