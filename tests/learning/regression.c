@@ -179,7 +179,8 @@ static void singular_matrices_still_fit(void **state) {
         gvn_gp_options options = with_noise(turn == 3 ? NAN : 0);
         options.rank = turn == 1 ? 40 : 0;
         gvn_gp *model = sample_fit(context, data, 70, &kernel, &options);
-        assert_true(info_of(model).noise >= 1e-6 && info_of(model).noise < 1e-2);
+        const double noise = info_of(model).noise;
+        assert_true(noise >= 1e-6 && noise < (turn < 2 ? 1e-4 : kernel.tolerance));
         assert_int_equal(info_of(model).rank, turn == 1 ? 1 : 70);
         const estimates found = predict(context, model, data->graphs);
         for (int graph = 70; graph < data->count; graph++)
