@@ -133,9 +133,7 @@ def against_grakel(graphs: list[graph_sets.Graph], ours: Comparison) -> Comparis
         return measure(lambda: kernel.fit_transform(sample), pairs, 3)
 
     theirs = max(rate(None), rate(ours.threads), key=lambda found: found.median)
-    return dataclasses.replace(
-        ours, input=f"{ours.input}, beside a related kernel", peer="GraKeL", theirs=theirs, notes={}
-    )
+    return dataclasses.replace(ours, peer="GraKeL", theirs=theirs, notes={})
 
 
 def compare(settings: Settings, given: Input, gpu: bool, folder: Path) -> Iterator[Comparison]:
