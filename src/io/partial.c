@@ -104,8 +104,11 @@ static int reserve(int descriptor, size_t bytes) {
 
 static gvn_status start_or_resume(gvn_partial *self, heading *wanted, gvn_error *error) {
     heading found;
-    const bool readable = read_at(self->journal, &found, sizeof found, 0) &&
-                          memcmp(found.magic, MAGIC, sizeof found.magic) == 0;
+    const ssize_t count = pread(self->journal, &found, sizeof found, 0);
+    if (count < 0) /* To start anew would throw away blocks that may well be whole. */
+        return fail(self, errno, error);
+    const bool readable =
+        count == sizeof found && memcmp(found.magic, MAGIC, sizeof found.magic) == 0;
     if (readable && found.version > VERSION)
         return GVN_FAIL(error, GVN_ERROR_INPUT,
                         "%s has version %" PRIu64

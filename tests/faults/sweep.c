@@ -69,6 +69,7 @@ static struct {
     fault fault;
     int attempt;
     bool tolerated;
+    bool must_stop; /* It was cancelled with work left to do. */
 } sweep;
 
 /* Finding the faults */
@@ -103,7 +104,9 @@ static void list_fault(fault_kind kind, int turn) {
 
 static bool go_on(void *data, const char *task, double done) {
     assert_true(done >= 0 && done <= 1);
-    return !fault_strikes(FAULT_CANCEL);
+    const bool cancels = fault_strikes(FAULT_CANCEL);
+    sweep.must_stop |= cancels && done < 1;
+    return !cancels;
 }
 
 static void limit_memory(trial *self) {
@@ -172,8 +175,9 @@ static bool end_faulty_call(trial *self, gvn_status status) {
     fault_plan plan = sweep.fault.plan;
     check_copies(self);
     sweep.struck[plan.kind] += struck && sweep.attempt == 0;
-    if (struck && status == GVN_OK && plan.kind == FAULT_CANCEL)
+    if (sweep.must_stop && status == GVN_OK)
         TRIAL_FAIL(self, "%s was not cancelled", self->function);
+    sweep.must_stop = false;
     if (!struck || status == GVN_OK) {
         sweep.tolerated |= struck && sweep.attempt == 0;
         return true;

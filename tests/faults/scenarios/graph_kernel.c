@@ -117,6 +117,7 @@ enum {
 static void fit(trial *self) {
     gvn_gp_options options = GVN_GP_OPTIONS_INIT;
     options.target = "energy";
+    options.may_normalize = self->scenario->variant == EXACT;
     options.rank = self->scenario->variant == LOW_RANK ? 3 : 0;
     if (self->scenario->variant == OPTIMIZED) {
         options.optimize = GVN_GP_OBJECTIVE_LIKELIHOOD;
