@@ -176,8 +176,8 @@ def run_peer(settings: Settings, sets: list[list[Graph]], case: Case) -> tuple[f
 
     torch.set_flush_denormal(True)
     ways = [(peer, processes) for peer in peers for processes in {1, settings.threads}]
-    seconds(*ways[0], 16)
-    peer, processes = min(ways, key=lambda way: seconds(*way, 6))
+    seconds(*ways[0], share=16)
+    peer, processes = min(ways, key=lambda way: seconds(way[0], way[1], 6))
     best = min(seconds(peer, processes) for _ in range(min(settings.repeats, 2)))
     torch.set_flush_denormal(False)
     return best, peer.whole()

@@ -68,8 +68,9 @@ void gvn_start_blocks(gvn_solver *solver) {
 
 GVN_INLINE void take_step(gvn_step step, uintptr_t coefficients, const gvn_chunk *far_ends,
                           gvn_floats *sums) {
-    const gvn_floats coefficient =
-        *(const gvn_floats *)(coefficients + (size_t)(uint16_t)step * GVN_STEP_UNIT);
+    const uintptr_t address = coefficients + (size_t)(uint16_t)step * GVN_STEP_UNIT;
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): a pointer could not start before its array. */
+    const gvn_floats coefficient = *(const gvn_floats *)address;
     const gvn_floats *values = *GVN_AT(far_ends, (size_t)(step >> 16));
     sums[0] += coefficient * values[0];
     sums[1] += coefficient * values[1];

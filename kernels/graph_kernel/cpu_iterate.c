@@ -10,6 +10,8 @@
 #include "kernels/graph_kernel/cpu_solver.h"
 
 #define CHEAP_ARCS_A_NODE 6
+#define ENOUGH_UNKNOWNS 400.0F
+#define HEAD_MARGIN 2.0F
 
 GVN_INLINE void do_chunks(gvn_solver *solver, gvn_part_work *work, const gvn_chunk *source) {
     gvn_do_parts(solver, work, source, solver->panel->chunk_count);
@@ -165,22 +167,41 @@ static void step_by_one_product(gvn_solver *solver, course *self, const gvn_chun
     do_chunks(solver, gvn_passes[GVN_AFTER_PRODUCT], lead);
 }
 
+static bool takes_head(const gvn_solver *solver) {
+    return !takes_two_products(solver) && gvn_takes_blocks(solver) &&
+           solver->panel->blocks.head > 0;
+}
+
 static void take_step(gvn_solver *solver, course *self) {
-    const bool twice = takes_two_products(solver);
-    const bool preconditions = !twice && gvn_takes_blocks(solver) && solver->panel->blocks.head > 0;
+    const bool preconditions = takes_head(solver);
     if (preconditions) {
         gvn_apply_head(solver, solver->residual);
         do_chunks(solver, gvn_passes[GVN_PRECONDITION], solver->residual);
     }
     self->norms = gvn_sum_by_walk(solver->panel, preconditions ? solver->squares : solver->sums);
-    if (twice)
+    if (takes_two_products(solver))
         step_by_two_products(solver, self);
     else
         step_by_one_product(solver, self, preconditions ? solver->lead : solver->residual);
 }
 
+/*
+ * K's error is far below the residual, since the unknowns' errors cancel, and it must stay so for a
+ * large matrix to be definite. They cancel less in a small pair, and after the head's few steps.
+ */
+static gvn_floats allowances(const gvn_solver *solver) {
+    gvn_floats unknowns = {0};
+    for (int walk = 0; walk < solver->panel->walk_count; walk++)
+        unknowns[walk] = (float)solver->panel->walks[walk]->node_count;
+    unknowns *= (float)solver->rows->walk->node_count;
+    return gvn_min(unknowns / ENOUGH_UNKNOWNS, gvn_splat(1)) /
+           (takes_head(solver) ? HEAD_MARGIN : 1);
+}
+
 /* Goals allow for the free step at the end, as if N were (1 - q)^2. It may be known to be less. */
-static float last_shrinkage(const gvn_solver *solver) {
+static float strictness(const gvn_solver *solver) {
+    if (takes_head(solver))
+        return HEAD_MARGIN * HEAD_MARGIN;
     if (solver->tails_state != GVN_TAILS_KNOWN)
         return 1;
     const float going = 1 - (float)solver->kernel->stop;
@@ -197,12 +218,14 @@ gvn_integers gvn_iterate(gvn_solver *solver, gvn_floats *goals) {
     *goals = gvn_select(*goals < 0, -*goals * squares * kernel->squared_goal / solver->hub_factors,
                         *goals);
     course self = {.visible = walks_with_visible_degrees(solver), .active = squares > *goals};
+    const gvn_floats allowed = allowances(solver);
     for (int count = 0; gvn_any(self.active) && count < kernel->iteration_limit;
          count += 1 + takes_two_products(solver)) {
-        solver->leeways = gvn_select(self.active, gvn_root(*goals / squares), gvn_splat(INFINITY));
+        solver->leeways =
+            gvn_select(self.active, allowed * gvn_root(*goals / squares), gvn_splat(INFINITY));
         take_step(solver, &self);
         squares = gvn_sum_by_walk(panel, solver->squares);
-        self.active &= squares * last_shrinkage(solver) > *goals;
+        self.active &= squares * strictness(solver) > *goals;
     }
     do_chunks(solver, end_solution, solver->residual);
     return self.active;

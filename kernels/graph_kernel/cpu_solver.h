@@ -87,7 +87,7 @@ typedef struct gvn_solver {
     gvn_tails_state tails_state;
     gvn_chunk *tails;   /* For each block: a bound on what it and the later ones carry. */
     gvn_chunk *lead;    /* The preconditioned residual. */
-    gvn_floats leeways; /* The goal's share of the residual. */
+    gvn_floats leeways; /* At most the goal's share of the residual. */
     float norm_bound;   /* Of N, once the tails are known. */
 
     /* For gradients. */
