@@ -1,7 +1,7 @@
 # Each FOLDER/NAME.cl listed here becomes a header FOLDER/NAME.cl.h that defines NAME_source.
 kernel_texts = []
 # These are built once for each instruction set; see dialect/vector.h.
-cpu_sources = files('common/arithmetic.c', 'common/evaluate.c')
+cpu_sources = files('common/arithmetic.c', 'common/evaluate.c', 'common/top_k_cpu.c')
 
 library_sources += files('common/radix_sort.c')
 kernel_texts += files('common/radix_sort.cl')

@@ -115,7 +115,7 @@ gvn_status GVN_VARIANT_OF(gvn_select_candidates)(const gvn_sparse *graph, top_k_
     for (int64_t row = 0; row < shape.rows; row++) {
         gvn_any_bits *scores = (gvn_any_bits *)gvn_host_at(vectors->scores) + row * shape.length;
         uint64_t *keys = (uint64_t *)gvn_host_at(vectors->keys) + row * shape.k;
-        gvn_top_k(scores, shape.length, shape.k, keys);
+        GVN_VARIANT_OF(gvn_top_k)(scores, shape.length, shape.k, keys);
         ((uint64_t *)gvn_host_at(vectors->edges))[row] +=
             count_edges(&graph->rows, scores, keys, shape.k);
     }

@@ -7,29 +7,18 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <omp.h>
 
 enum {
     MOST_RANK = 32,
-    MOST_COUNT = 1 << 20,
     MOST_K = 1 << 30,
     DEFAULT_RANK = 8,
     DEFAULT_DIRECTIONS = 256,
     DEFAULT_STARTS = 21,
     DEFAULT_PASSES = 500,
-    PATIENCE = 1000,
+    LAST_PATIENCE = 50,
 };
 
-#define STAGE_WORK 1e9  /* The steps along edges that a stage takes by default, or about so. */
-#define POLISH_WORK 2e7 /* For one start, beside a few passes over the core. */
-#define MOST_OVERLAP 0.8
-
-/* The sets to polish, k vertices each. The first is peeling's. */
-typedef struct starts {
-    int count;
-    int32_t *vertices;
-    int64_t *edges;
-} starts;
+#define STAGE_WORK 1e9 /* The steps along edges that a stage takes by default, or about so. */
 
 void gvn_densest_options_init(gvn_densest_options *options, size_t size) {
     gvn_options_write(options, size, &(gvn_densest_options)GVN_DENSEST_OPTIONS_INIT);
@@ -50,10 +39,11 @@ static gvn_status check(const gvn_graph *graph, const gvn_densest_options *optio
         return GVN_FAIL(error, GVN_ERROR_ARGUMENT, "k must be from 1 to %d", MOST_K);
     if (options->rank < 0 || options->rank > MOST_RANK)
         return GVN_FAIL(error, GVN_ERROR_ARGUMENT, "the rank must be from 1 to %d", MOST_RANK);
-    if ((unsigned)options->directions > MOST_COUNT || (unsigned)options->starts > MOST_COUNT ||
-        (unsigned)options->passes > MOST_COUNT)
+    if ((unsigned)options->directions > GVN_MOST_COUNT ||
+        (unsigned)options->starts > GVN_MOST_COUNT || (unsigned)options->passes > GVN_MOST_COUNT)
         return GVN_FAIL(error, GVN_ERROR_ARGUMENT,
-                        "the directions, starts and passes must each be from 1 to %d", MOST_COUNT);
+                        "the directions, starts and passes must each be from 1 to %d",
+                        GVN_MOST_COUNT);
     return GVN_OK;
 }
 
@@ -70,99 +60,23 @@ static void settle_options(gvn_search *self) {
     settle(&options->rank, DEFAULT_RANK, 2, 3 * (entries + 64 * vertices));
     options->rank = GVN_MIN(options->rank, rows->vertex_count);
     settle(&options->directions, DEFAULT_DIRECTIONS, 4 * options->rank, 4 * vertices + candidate);
-    settle(&options->starts, DEFAULT_STARTS, 3, POLISH_WORK + 4 * entries);
+    settle(&options->starts, DEFAULT_STARTS, 3, GVN_POLISH_WORK + 4 * entries);
     settle(&options->passes, DEFAULT_PASSES, 12, 1 + entries / 2);
     options->starts = GVN_MIN(options->starts, options->directions);
 }
 
-/* Takes a candidate unless most of it is in earlier starts, from which it would end the same. */
-static void consider(const gvn_search *self, int direction, bool *covered, starts *chosen) {
-    const uint64_t *keys = self->candidates + (int64_t)direction * self->k;
-    int64_t overlap = 0;
-    for (int32_t at = 0; at < self->k; at++)
-        overlap += covered[gvn_top_index(keys[at])];
-    if ((double)overlap > MOST_OVERLAP * self->k)
-        return;
-    int32_t *vertices = chosen->vertices + (int64_t)chosen->count++ * self->k;
-    for (int32_t at = 0; at < self->k; at++) {
-        vertices[at] = gvn_top_index(keys[at]);
-        covered[vertices[at]] = true;
-    }
-}
-
-/* Returns in `*most` the edges of the best candidate. */
-static gvn_status choose_starts(gvn_search *self, starts *chosen, int64_t *most, gvn_error *error) {
-    gvn_arena *arena = &self->workspace.arena;
-    const int64_t room = 1 + self->options.starts;
-    bool *covered;
-    if (!GVN_NEW(arena, chosen->vertices, room * self->k) || !GVN_NEW(arena, chosen->edges, room) ||
-        !GVN_NEW(arena, covered, self->core.rows.vertex_count))
-        return GVN_OUT_OF_MEMORY(error);
-    for (int32_t at = 0; at < self->k; at++)
-        chosen->vertices[at] = at;
-    chosen->count = 1;
-    /* Their counts are not needed again, and become keys that sort them. */
-    uint64_t *ranking = self->candidate_edges;
-    const int directions = self->options.directions;
-    *most = 0;
-    for (int direction = 0; direction < directions; direction++) {
-        *most = GVN_MAX(*most, (int64_t)ranking[direction]);
-        ranking[direction] = ranking[direction] * MOST_COUNT + (uint64_t)direction;
-    }
-    gvn_sort_keys(ranking, directions);
-    for (int place = directions; place-- > 0 && chosen->count < room;)
-        consider(self, (int)(ranking[place] % MOST_COUNT), covered, chosen);
-    return GVN_OK;
-}
-
-/* Each thread takes a start at a time, and between turns the caller hears of the progress. */
-static gvn_status polish_starts(gvn_search *self, const starts *all, gvn_error *error) {
-    gvn_workspace *workspace = &self->workspace;
-    const int threads = GVN_MIN(workspace->graph.threads, all->count);
-    gvn_polisher *polishers;
-    if (!GVN_NEW(&workspace->arena, polishers, threads))
-        return GVN_OUT_OF_MEMORY(error);
-    for (int thread = 0; thread < threads; thread++)
-        GVN_TRY(gvn_polisher_open(&polishers[thread], &self->core.rows, self->k, &workspace->arena,
-                                  error));
-    const int64_t work = (int64_t)POLISH_WORK + 4 * gvn_csr_entries(&self->core.rows);
-    const int64_t patience = GVN_MIN(PATIENCE, 4 * (int64_t)self->core.rows.vertex_count);
-    for (int first = 0; first < all->count; first += 2 * threads) {
-        const double done = (0.99 - GVN_POLISH_PROGRESS) * first / all->count;
-        GVN_TRY(gvn_workspace_progress(workspace, GVN_POLISH_PROGRESS + done, error));
-#pragma omp parallel for num_threads(threads) schedule(dynamic)
-        for (int start = first; start < GVN_MIN(first + 2 * threads, all->count); start++) {
-            const gvn_effort effort = {self->most_edges, patience, work,
-                                       self->options.seed * MOST_COUNT + (uint64_t)start};
-            gvn_polisher own = polishers[omp_get_thread_num()];
-            all->edges[start] = gvn_polish(&own, effort, all->vertices + (int64_t)start * self->k);
-        }
-    }
-    return GVN_OK;
-}
-
 /* Replaces the first k of the core's vertices by the best set that is found. */
 static gvn_status improve(gvn_search *self, gvn_densest_summary *summary, gvn_error *error) {
-    starts all;
-    int64_t most;
     GVN_TRY(gvn_spannogram(self, error));
-    GVN_TRY(choose_starts(self, &all, &most, error));
-    summary->spannogram_density = 2 * (double)most / self->k;
-    GVN_TRY(polish_starts(self, &all, error));
-    int best = 0;
-    for (int start = 1; start < all.count; start++)
-        best = all.edges[start] > all.edges[best] ? start : best;
-    int32_t *vertices = all.vertices + (int64_t)best * self->k;
-    for (int32_t at = 0; at < self->k; at++)
-        vertices[at] = self->core.vertices[vertices[at]];
-    memcpy(self->core.vertices, vertices, (size_t)self->k * sizeof *vertices);
+    GVN_TRY(gvn_hold_tournament(self, summary, error));
     /* A vertex outside the core may still be better than the weakest member. */
     gvn_polisher last;
     gvn_csr_release(&self->core.rows);
-    GVN_TRY(gvn_polisher_open(&last, &self->whole, self->k, &self->workspace.arena, error));
-    const gvn_effort effort = {self->most_edges, PATIENCE / 20,
-                               (int64_t)POLISH_WORK + self->whole.vertex_count, self->options.seed};
-    summary->edges = gvn_polish(&last, effort, self->core.vertices);
+    GVN_TRY(gvn_polisher_open(&last, &self->whole, self, error));
+    const gvn_effort effort = {self->most_edges, LAST_PATIENCE,
+                               (int64_t)GVN_POLISH_WORK + self->whole.vertex_count,
+                               self->options.seed};
+    summary->edges = gvn_polish(&last, effort, self->core.vertices, NULL);
     return GVN_OK;
 }
 
@@ -186,6 +100,7 @@ static gvn_status search(gvn_search *self, const gvn_graph *graph, gvn_simple *s
     GVN_TRY(gvn_workspace_progress(&self->workspace, 0, error));
     GVN_TRY(gvn_simple_open(graph, self->workspace.operation->device->threads, simple, error));
     self->whole = simple->rows;
+    self->top_k = gvn_top_k_for(self->workspace.operation->device);
     GVN_TRY(gvn_peel(self, error));
     const int64_t k = self->k, peeled = self->core.peeled_edges;
     *summary = (gvn_densest_summary){.edges = peeled,

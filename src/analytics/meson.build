@@ -10,6 +10,7 @@ library_sources += files(
   'power.c',
   'spannogram.c',
   'stream.c',
+  'tournament.c',
   'walks.c',
   'workspace.c',
 )

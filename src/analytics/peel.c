@@ -2,18 +2,21 @@
 #include "src/analytics/search.h"
 #include "src/graph/csr.h"
 
+#include <string.h>
+
 enum {
     LOOKAHEAD = 16,
     BETWEEN_REPORTS = 1 << 22, /* Edges and vertices. */
-    CHEAP_VERTICES = 1 << 14,
-    CHEAP_ENTRIES = 1 << 20,
+    BATCH = 64,
+    FIRST_VERTICES = 1 << 13, /* The first try peels so many, and 8 for each of the k. */
+    CHEAP_VERTICES = 1 << 10, /* The search has so many, and 4 for each of the k. */
     /* A larger core is cut to a share of the graph, which keeps its copy and vectors small. */
     LARGE_VERTICES = 1 << 21,
     LARGE_ENTRIES = 1 << 26,
 };
 
 typedef struct standing {
-    int32_t degree; /* Among the vertices that are left; -1 once it is peeled. */
+    int32_t degree; /* Among the vertices that are left; 0 once it is peeled. */
     int32_t place;
 } standing;
 
@@ -22,44 +25,91 @@ typedef struct peeler {
     standing *standings;
     int32_t *order;
     int32_t *above; /* For each degree, how many of them have a higher one. */
+    int32_t highest;
+    int32_t least; /* Vertices of a lower degree are left out from the start... */
+    int32_t count; /* ...and so many are not. */
 } peeler;
 
-static void sort_by_degree(const gvn_csr *rows, peeler self, int32_t highest) {
+static int threads_for(const gvn_search *search) {
+    return gvn_csr_threads(&search->whole, search->workspace.operation->device->threads);
+}
+
+/* The highest degree that enough vertices reach. */
+static int32_t guess_least(const gvn_search *search, peeler self) {
+    const gvn_csr *rows = &search->whole;
     for (int32_t vertex = 0; vertex < rows->vertex_count; vertex++)
         self.above[gvn_csr_degree(rows, vertex)]++;
-    for (int32_t degree = highest; degree > 0; degree--)
+    int64_t wanted = FIRST_VERTICES + 8 * (int64_t)search->k;
+    int32_t degree = self.highest;
+    while (degree > 0 && (wanted -= self.above[degree]) > 0)
+        degree--;
+    return degree;
+}
+
+/* Lists the vertices that take part, and gives them their degrees among each other. */
+static int32_t enlist(const gvn_search *search, peeler self, int32_t *listed) {
+    const gvn_csr *rows = &search->whole;
+    int32_t count = 0;
+    for (int32_t vertex = 0; vertex < rows->vertex_count; vertex++) {
+        self.standings[vertex].place = gvn_csr_degree(rows, vertex) >= self.least;
+        listed[count] = vertex;
+        count += self.standings[vertex].place;
+    }
+    /* Until they are all known, the degrees stay off the lines that the other threads read. */
+#pragma omp parallel for schedule(dynamic, 256) num_threads(threads_for(search))
+    for (int32_t at = 0; at < count; at++) {
+        const int32_t *others = rows->neighbours + rows->offsets[listed[at]];
+        const int32_t degree = (int32_t)gvn_csr_degree(rows, listed[at]);
+        int32_t inside = self.least > 1 ? 0 : degree;
+        for (int32_t entry = inside; entry < degree; entry++)
+            inside += self.standings[others[entry]].place;
+        self.order[at] = inside;
+    }
+    for (int32_t at = 0; at < count; at++)
+        self.standings[listed[at]].degree = self.order[at];
+    return count;
+}
+
+static void sort_by_degree(peeler self, const int32_t *listed) {
+    memset(self.above, 0, ((size_t)self.highest + 1) * sizeof *self.above);
+    for (int32_t at = 0; at < self.count; at++)
+        self.above[self.standings[listed[at]].degree]++;
+    for (int32_t degree = self.highest; degree > 0; degree--)
         self.above[degree - 1] += self.above[degree];
-    for (int32_t vertex = rows->vertex_count; vertex-- > 0;) {
-        const int32_t degree = (int32_t)gvn_csr_degree(rows, vertex), place = --self.above[degree];
-        self.standings[vertex] = (standing){degree, place};
-        self.order[place] = vertex;
+    for (int32_t at = 0; at < self.count; at++) {
+        standing *own = &self.standings[listed[at]];
+        own->place = --self.above[own->degree];
+        self.order[own->place] = listed[at];
     }
 }
 
-/* Each neighbour changes places with the last of its degree, and so becomes the first of the next.
- */
+/* It changes places with the last of its degree, and so becomes the first of the next. */
+static void demote(peeler self, int32_t vertex) {
+    const standing was = self.standings[vertex];
+    const int32_t place = --self.above[was.degree - 1], other = self.order[place];
+    self.order[was.place] = other;
+    self.standings[other].place = was.place;
+    self.order[place] = vertex;
+    self.standings[vertex] = (standing){was.degree - 1, place};
+}
+
+/* The neighbours that are left are listed first, since a branch for each would be mispredicted. */
 static void peel_last(const gvn_csr *rows, peeler self, int32_t left, int32_t *lower) {
     const int32_t vertex = self.order[left - 1], degree = self.standings[vertex].degree;
     lower[left - 1] = degree;
-    self.standings[vertex].degree = -1;
+    self.standings[vertex].degree = 0;
     if (degree == 0)
         return;
     self.above[degree - 1] = left - 1;
-    const int64_t first = rows->offsets[vertex], end = rows->offsets[vertex + 1];
-    for (int64_t entry = first; entry < GVN_MIN(first + LOOKAHEAD, end); entry++)
-        __builtin_prefetch(&self.standings[rows->neighbours[entry]], 1);
-    for (int64_t entry = first; entry < end; entry++) {
-        __builtin_prefetch(&self.standings[rows->neighbours[GVN_MIN(entry + LOOKAHEAD, end - 1)]],
-                           1);
-        const int32_t neighbour = rows->neighbours[entry];
-        const standing was = self.standings[neighbour];
-        if (was.degree < 0)
-            continue;
-        const int32_t place = --self.above[was.degree - 1], other = self.order[place];
-        self.order[was.place] = other;
-        self.standings[other].place = was.place;
-        self.order[place] = neighbour;
-        self.standings[neighbour] = (standing){was.degree - 1, place};
+    const int64_t end = rows->offsets[vertex + 1];
+    for (int64_t first = rows->offsets[vertex]; first < end; first += BATCH) {
+        int32_t remaining[BATCH], count = 0;
+        for (int64_t entry = first; entry < GVN_MIN(first + BATCH, end); entry++) {
+            remaining[count] = rows->neighbours[entry];
+            count += self.standings[rows->neighbours[entry]].degree > 0;
+        }
+        for (int32_t at = 0; at < count; at++)
+            demote(self, remaining[at]);
     }
 }
 
@@ -67,7 +117,7 @@ static gvn_status peel_all(gvn_search *search, peeler self, gvn_error *error) {
     const gvn_csr *rows = &search->whole;
     const double total = (double)(gvn_csr_entries(rows) + rows->vertex_count);
     int64_t done = 0, reported = 0;
-    for (int32_t left = rows->vertex_count; left > 0; left--) {
+    for (int32_t left = self.count; left > 0; left--) {
         /* These are likely to be next. */
         __builtin_prefetch(&rows->offsets[self.order[GVN_MAX(left - 9, 0)]]);
         __builtin_prefetch(&self.standings[self.order[GVN_MAX(left - 9, 0)]]);
@@ -84,8 +134,7 @@ static gvn_status peel_all(gvn_search *search, peeler self, gvn_error *error) {
 }
 
 /* The size of the largest subgraph whose degrees are all at least this; but at least k. */
-static int32_t core_size(const gvn_search *self, double degree) {
-    int32_t size = self->whole.vertex_count;
+static int32_t core_size(const gvn_search *self, int32_t size, double degree) {
     while (size > self->k && self->core.lower[size - 1] < degree)
         size--;
     return size;
@@ -93,15 +142,16 @@ static int32_t core_size(const gvn_search *self, double degree) {
 
 /*
  * A set that beats peeling has a part whose degrees are all above half of peeling's density. Its
- * other members may have less, so the search goes down to a quarter, and further while that is
- * cheap. The best split gives k vertices at least half the k-th core number, so for the bound a
- * vertex with fewer lower neighbours than that can bear those edges alone.
+ * other members may have less, so the search goes somewhat lower, and further while that is cheap.
+ * The best split gives k vertices at least half the k-th core number, so for the bound a vertex
+ * with fewer lower neighbours than that can bear those edges alone. Returns the least degree that
+ * matters to either.
  */
-static void choose_core(gvn_search *self) {
+static int32_t choose_core(gvn_search *self, peeler peeled) {
     gvn_core *core = &self->core;
-    const int32_t count = self->whole.vertex_count;
+    const int32_t count = peeled.count;
     const int64_t most_entries = GVN_MAX(LARGE_ENTRIES, gvn_csr_entries(&self->whole) / 4);
-    int32_t cheap = self->k, affordable = self->k, deepest = 0;
+    int32_t affordable = self->k, deepest = 0;
     int64_t edges = 0;
     for (int32_t size = 1; size <= count; size++) {
         edges += core->lower[size - 1];
@@ -111,17 +161,34 @@ static void choose_core(gvn_search *self) {
             continue;
         core->edges_a_vertex = GVN_MAX(core->edges_a_vertex, (double)edges / size);
         deepest = GVN_MAX(deepest, core->lower[size - 1]);
-        if (2 * edges <= CHEAP_ENTRIES && size <= CHEAP_VERTICES)
-            cheap = size;
-        if (2 * edges <= most_entries && size <= GVN_MAX(LARGE_VERTICES, count / 16))
+        if (2 * edges <= most_entries &&
+            size <= GVN_MAX(LARGE_VERTICES, self->whole.vertex_count / 16))
             affordable = size;
     }
-    const int32_t promising =
-        GVN_MAX(cheap, core_size(self, 0.5 * (double)core->peeled_edges / self->k));
-    core->balanced = GVN_MIN(core_size(self, deepest / 2.0), affordable);
-    core->rows.vertex_count = GVN_MIN(GVN_MAX(promising, core->balanced), affordable);
+    const double promising = 0.9 * (double)core->peeled_edges / self->k;
+    const int64_t cheap = GVN_MIN(CHEAP_VERTICES + 4 * (int64_t)self->k, count);
+    core->balanced = GVN_MIN(core_size(self, count, deepest / 2.0), affordable);
+    const int32_t searched = (int32_t)GVN_MAX(cheap, core_size(self, count, promising));
+    core->rows.vertex_count = GVN_MIN(GVN_MAX(searched, core->balanced), affordable);
+    core->outer_load = GVN_MAX(peeled.least - 1, 0);
     for (int32_t vertex = core->balanced; vertex < count; vertex++)
         core->outer_load = GVN_MAX(core->outer_load, core->lower[vertex]);
+    return (int32_t)GVN_MIN(promising, deepest / 2.0);
+}
+
+/* Most vertices have too few edges to matter. How few that is shows once the others are peeled. */
+static gvn_status peel_enough(gvn_search *search, peeler self, gvn_error *error) {
+    self.least = guess_least(search, self);
+    for (int attempt = 0; attempt < 2; attempt++) {
+        self.count = enlist(search, self, search->core.lower);
+        sort_by_degree(self, search->core.lower);
+        GVN_TRY(peel_all(search, self, error));
+        const int32_t needed = choose_core(search, self);
+        if (needed >= self.least)
+            break;
+        self.least = needed;
+    }
+    return GVN_OK;
 }
 
 gvn_status gvn_peel(gvn_search *search, gvn_error *error) {
@@ -134,26 +201,19 @@ gvn_status gvn_peel(gvn_search *search, gvn_error *error) {
     core->vertices = gvn_allocate(count, sizeof(int32_t));
     core->lower = gvn_allocate(count, sizeof(int32_t));
     const peeler self = {gvn_allocate(count, sizeof(standing)), core->vertices,
-                         gvn_allocate((size_t)highest + 1, sizeof(int32_t))};
-    gvn_status status = GVN_OK;
-    if (self.standings && self.order && self.above && core->lower) {
-        sort_by_degree(rows, self, highest);
-        status = peel_all(search, self, error);
-    } else {
-        status = GVN_OUT_OF_MEMORY(error);
-    }
+                         gvn_allocate((size_t)highest + 1, sizeof(int32_t)), .highest = highest};
+    const gvn_status status = self.standings && self.order && self.above && core->lower
+                                  ? peel_enough(search, self, error)
+                                  : GVN_OUT_OF_MEMORY(error);
     gvn_free(self.standings);
     gvn_free(self.above);
-    if (status == GVN_OK)
-        choose_core(search);
     return status;
 }
 
 /* `ordinals` has each vertex's number in the core plus 1, or 0. */
 static void induce_rows(const gvn_search *self, const int32_t *ordinals, bool counting) {
     const gvn_csr *whole = &self->whole, *rows = &self->core.rows;
-#pragma omp parallel for schedule(dynamic, 64)                                                     \
-    num_threads(gvn_csr_threads(whole, self->workspace.operation->device->threads))
+#pragma omp parallel for schedule(dynamic, 64) num_threads(threads_for(self))
     for (int32_t vertex = 0; vertex < rows->vertex_count; vertex++) {
         const int32_t source = self->core.vertices[vertex];
         const int32_t *others = whole->neighbours + whole->offsets[source];

@@ -6,8 +6,11 @@
 #include "base/sort.h"
 #include "src/analytics/search.h"
 
+#include <string.h>
+
 enum {
-    FURTHER_OUTSIDERS = 64, /* Beside one for each member. */
+    SWAP_SEATS = 48, /* On each side: few vertices can move before the next survey. */
+    SHED_SHARE = 4,  /* A set that is too large loses one in so many of its excess at a time. */
     SWAPS_A_SURVEY = 64,
     SHORTEST_BAN = 3,
     BAN_SPREAD = 8,
@@ -15,19 +18,24 @@ enum {
 
 typedef struct gvn_seat {
     int32_t vertex;
+    int32_t place;         /* Of a member, in their list. */
     uint32_t banned_until; /* A turn. */
 } gvn_seat;
 
-static int32_t surveyed(const gvn_polisher *self) {
-    return (int32_t)GVN_MIN(2 * (int64_t)self->k + FURTHER_OUTSIDERS, self->rows.vertex_count);
+static int32_t most_seats(const gvn_polisher *self) {
+    return SWAP_SEATS + self->k / 4;
 }
 
-gvn_status gvn_polisher_open(gvn_polisher *self, const gvn_csr *rows, int32_t k, gvn_arena *arena,
+gvn_status gvn_polisher_open(gvn_polisher *self, const gvn_csr *rows, gvn_search *search,
                              gvn_error *error) {
-    *self = (gvn_polisher){.rows = *rows, .k = k};
-    if (GVN_NEW(arena, self->pulls, rows->vertex_count) && GVN_NEW(arena, self->members, k) &&
-        GVN_NEW(arena, self->outsiders, surveyed(self)) &&
-        GVN_NEW(arena, self->keys, surveyed(self)))
+    gvn_arena *arena = &search->workspace.arena;
+    *self = (gvn_polisher){.rows = *rows, .k = search->k, .top_k = search->top_k};
+    if (GVN_NEW(arena, self->pulls, rows->vertex_count) &&
+        GVN_NEW(arena, self->levels, rows->vertex_count) &&
+        GVN_NEW(arena, self->members, 2 * (int64_t)self->k) &&
+        GVN_NEW(arena, self->weakest, most_seats(self)) &&
+        GVN_NEW(arena, self->strongest, most_seats(self)) &&
+        GVN_NEW(arena, self->keys, most_seats(self)))
         return GVN_OK;
     return GVN_OUT_OF_MEMORY(error);
 }
@@ -40,49 +48,94 @@ static void toggle(gvn_polisher *self, int32_t vertex) {
     pulls[vertex] ^= 1;
     const int32_t *others = self->rows.neighbours + self->rows.offsets[vertex];
     const int64_t degree = gvn_csr_degree(&self->rows, vertex);
+#pragma GCC unroll 4
     for (int64_t at = 0; at < degree; at++)
         pulls[others[at]] += (uint32_t)(2 * sign);
     self->work += degree;
 }
 
-static void exchange(gvn_polisher *self, int32_t member, int32_t outsider) {
-    const gvn_seat leaving = self->members[member], joining = self->outsiders[outsider];
-    toggle(self, leaving.vertex);
-    toggle(self, joining.vertex);
-    self->members[member] = joining;
-    self->outsiders[outsider] = leaving;
+static void admit(gvn_polisher *self, const int32_t *vertices) {
+    for (int32_t at = 0; at < self->k; at++)
+        if (!(self->pulls[vertices[at]] & 1)) {
+            self->members[self->size++] = vertices[at];
+            toggle(self, vertices[at]);
+        }
 }
 
-/* Seats the outsiders that are pulled most; if asked, the strongest first. */
-static void survey(gvn_polisher *self, bool sorted) {
-    gvn_top_k(self->pulls, self->rows.vertex_count, surveyed(self), self->keys);
-    if (sorted)
-        gvn_sort_keys(self->keys, surveyed(self));
-    self->outsider_count = 0;
-    for (int32_t at = surveyed(self); at-- > 0;)
-        if (!(self->pulls[gvn_top_index(self->keys[at])] & 1))
-            self->outsiders[self->outsider_count++] = (gvn_seat){gvn_top_index(self->keys[at]), 0};
-    self->work += self->rows.vertex_count / 4 + 32 * (int64_t)surveyed(self);
+/* Leaves the places of the members that are pulled least in the keys. */
+static void find_weakest(gvn_polisher *self, int32_t count) {
+    for (int32_t place = 0; place < self->size; place++)
+        self->levels[place] = INT32_MAX - self->pulls[self->members[place]] / 2;
+    self->top_k(self->levels, self->size, count, self->keys);
 }
 
-/* Takes the k vertices that are pulled most. If that overshoots, it undoes the less sure half. */
-static bool take_power_step(gvn_polisher *self) {
-    survey(self, true);
-    for (int32_t at = 0; at < self->k; at++)
-        self->keys[at] = gvn_key(self->pulls[self->members[at].vertex], self->members[at].vertex);
-    gvn_sort_keys(self->keys, self->k);
-    for (int32_t at = 0; at < self->k; at++)
-        self->members[at] = (gvn_seat){gvn_key_payload(self->keys[at]), 0};
+static void shed(gvn_polisher *self) {
+    while (self->size > self->k) {
+        const int32_t count = 1 + (self->size - self->k - 1) / SHED_SHARE;
+        find_weakest(self, count);
+        for (int32_t at = 0; at < count; at++)
+            toggle(self, self->members[gvn_top_index(self->keys[at])]);
+        int32_t kept = 0;
+        for (int32_t place = 0; place < self->size; place++) {
+            self->members[kept] = self->members[place];
+            kept += (int32_t)(self->pulls[self->members[place]] & 1);
+        }
+        self->size = kept;
+    }
+}
+
+/* Seats the weakest members and the strongest outsiders; if asked, in that order. */
+static void survey(gvn_polisher *self, int32_t seats, bool sorted) {
+    const int32_t length = self->rows.vertex_count;
+    self->weak_count = GVN_MIN(seats, self->k);
+    find_weakest(self, self->weak_count);
+    gvn_sort_keys(self->keys, sorted ? self->weak_count : 0);
+    for (int32_t at = 0; at < self->weak_count; at++) {
+        const int32_t place = gvn_top_index(self->keys[self->weak_count - 1 - at]);
+        self->weakest[at] = (gvn_seat){self->members[place], place, 0};
+    }
+    self->strong_count = GVN_MIN(seats, length - self->k);
+    const uint32_t *pulls = self->pulls;
+    uint32_t *restrict levels = self->levels;
+    for (int32_t vertex = 0; vertex < length; vertex++)
+        levels[vertex] = pulls[vertex] & 1 ? 0 : 1 + pulls[vertex] / 2;
+    self->top_k(levels, length, self->strong_count, self->keys);
+    gvn_sort_keys(self->keys, sorted ? self->strong_count : 0);
+    for (int32_t at = 0; at < self->strong_count; at++)
+        self->strongest[at] =
+            (gvn_seat){gvn_top_index(self->keys[self->strong_count - 1 - at]), 0, 0};
+    self->work += length / 2 + 4 * (int64_t)self->k + 64 * (int64_t)seats;
+}
+
+static void trade_seats(gvn_polisher *self, gvn_seat *member, gvn_seat *outsider) {
+    self->members[member->place] = outsider->vertex;
+    outsider->vertex = member->vertex;
+    member->vertex = self->members[member->place];
+}
+
+static void exchange(gvn_polisher *self, int32_t seat) {
+    toggle(self, self->weakest[seat].vertex);
+    toggle(self, self->strongest[seat].vertex);
+    trade_seats(self, &self->weakest[seat], &self->strongest[seat]);
+}
+
+/*
+ * Trades members for all who are pulled more. If that overshoots, it undoes the less sure half. The
+ * next step gets the seats that it is likely to need.
+ */
+static bool take_power_step(gvn_polisher *self, int32_t *seats) {
+    survey(self, *seats, true);
     int32_t count = 0;
-    while (count < GVN_MIN(self->k, self->outsider_count) &&
-           self->pulls[self->outsiders[count].vertex] > self->pulls[self->members[count].vertex])
+    while (count < GVN_MIN(self->weak_count, self->strong_count) &&
+           self->pulls[self->strongest[count].vertex] > self->pulls[self->weakest[count].vertex])
         count++;
+    *seats = GVN_MIN(SWAP_SEATS / 2 + 2 * count, most_seats(self));
     const int64_t before = self->edges;
     for (int32_t at = 0; at < count; at++)
-        exchange(self, at, at);
+        exchange(self, at);
     for (; count > 0 && self->edges <= before; count /= 2)
         for (int32_t at = count / 2; at < count; at++)
-            exchange(self, at, at);
+            exchange(self, at);
     return self->edges > before;
 }
 
@@ -107,45 +160,50 @@ static int32_t choose(gvn_polisher *self, const gvn_seat *seats, int32_t count, 
 
 /* The weakest member is chosen once the strongest outsider has joined, so their edge counts. */
 static void swap_one(gvn_polisher *self, uint32_t turn) {
-    const int32_t outsider = choose(self, self->outsiders, self->outsider_count, 0, turn);
-    const int32_t joining = self->outsiders[outsider].vertex;
-    toggle(self, joining);
-    const int32_t member = choose(self, self->members, self->k, ~0U, turn);
-    const int32_t leaving = self->members[member].vertex;
-    toggle(self, leaving);
+    gvn_seat *outsider =
+        self->strongest + choose(self, self->strongest, self->strong_count, 0, turn);
+    toggle(self, outsider->vertex);
+    gvn_seat *member = self->weakest + choose(self, self->weakest, self->weak_count, ~0U, turn);
+    toggle(self, member->vertex);
+    trade_seats(self, member, outsider);
     const uint32_t ban = SHORTEST_BAN + draw_below(self, BAN_SPREAD);
-    self->members[member] = (gvn_seat){joining, turn + GVN_MIN(ban, (uint32_t)self->k) / 2 + 1};
-    self->outsiders[outsider] = (gvn_seat){leaving, turn + ban};
+    member->banned_until = turn + GVN_MIN(ban, (uint32_t)self->k) / 2 + 1;
+    outsider->banned_until = turn + ban;
 }
 
 static int64_t keep(const gvn_polisher *self, int32_t *vertices) {
-    for (int32_t at = 0; at < self->k; at++)
-        vertices[at] = self->members[at].vertex;
+    memcpy(vertices, self->members, (size_t)self->k * sizeof *vertices);
     return self->edges;
 }
 
-int64_t gvn_polish(gvn_polisher *self, gvn_effort effort, int32_t *vertices) {
-    for (int32_t at = 0; at < self->k; at++) {
-        self->members[at] = (gvn_seat){vertices[at], 0};
-        toggle(self, vertices[at]);
-    }
+int64_t gvn_polish(gvn_polisher *self, gvn_effort effort, int32_t *vertices,
+                   const int32_t *partner) {
+    memset(self->pulls, 0, (size_t)self->rows.vertex_count * sizeof *self->pulls);
+    self->size = 0;
+    self->edges = 0;
+    admit(self, vertices);
+    if (self->k == self->rows.vertex_count)
+        return self->edges;
+    int64_t best = self->edges;
+    if (partner)
+        admit(self, partner);
+    shed(self);
     self->random = gvn_mix(effort.seed);
     self->work = 0;
-    while (take_power_step(self) && self->work < effort.work)
+    for (int32_t seats = SWAP_SEATS; take_power_step(self, &seats) && self->work < effort.work;)
         continue;
-    int64_t best = keep(self, vertices);
-    for (uint32_t turn = 0, idle = 0; idle < effort.patience && best < effort.most_edges &&
-                                      self->work < effort.work && self->outsider_count > 0;
+    if (self->edges > best)
+        best = keep(self, vertices);
+    for (uint32_t turn = 0, idle = 0;
+         idle < effort.patience && best < effort.most_edges && self->work < effort.work;
          turn++, idle++) {
-        if (turn % SWAPS_A_SURVEY == SWAPS_A_SURVEY - 1)
-            survey(self, false);
+        if (turn % SWAPS_A_SURVEY == 0)
+            survey(self, SWAP_SEATS, false);
         swap_one(self, turn);
         if (self->edges > best) {
             best = keep(self, vertices);
             idle = 0;
         }
     }
-    for (int32_t at = 0; at < self->k; at++)
-        toggle(self, self->members[at].vertex);
     return best;
 }

@@ -13,7 +13,7 @@
 typedef struct gvn_core {
     gvn_csr rows;      /* Among the vertices that are worth a search; lower neighbours first. */
     int32_t *vertices; /* Their numbers in the whole graph. */
-    int32_t *lower;    /* For every vertex, how many lower neighbours it has. */
+    int32_t *lower;    /* For each that was peeled, how many lower neighbours it has. */
     int64_t peeled_edges;
     int32_t balanced;      /* Only the loads of so many vertices can matter to the bound. */
     int32_t outer_load;    /* The most lower neighbours that any of the others has. */
@@ -25,12 +25,17 @@ typedef struct gvn_search {
     int32_t k;
     gvn_densest_options options;
     gvn_workspace workspace;
+    gvn_top_k *top_k;
     gvn_core core;
     int64_t most_edges; /* The bound. */
+    uint64_t *heaviest; /* The keys of its k largest loads, if it has made any. */
 
     /* The Spannogram's: k keys, and their edges, for each direction. */
     uint64_t *candidates, *candidate_edges;
 } gvn_search;
+
+#define GVN_MOST_COUNT (1 << 20) /* Of directions, starts or passes. */
+#define GVN_POLISH_WORK 20000000 /* For one set, beside a few passes over the core. */
 
 /* Where each stage starts on the progress bar. */
 #define GVN_BOUND_PROGRESS 0.3
@@ -54,19 +59,25 @@ gvn_status gvn_lanczos(gvn_search *self, gvn_mirror *leading, gvn_error *error);
 /* Opens the workspace on the core, and fills the candidates. */
 gvn_status gvn_spannogram(gvn_search *self, gvn_error *error);
 
+/* Replaces the first k of the core's vertices by the best set that the candidates lead to. */
+gvn_status gvn_hold_tournament(gvn_search *self, gvn_densest_summary *summary, gvn_error *error);
+
 /* Local search on one graph, by one thread. */
 typedef struct gvn_polisher {
     gvn_csr rows;
     int32_t k;
-    uint32_t *pulls; /* Twice a vertex's neighbours in the set, and 1 if it is in it. */
-    struct gvn_seat *members, *outsiders;
+    gvn_top_k *top_k;
+    uint32_t *pulls;  /* Twice a vertex's neighbours in the set, and 1 if it is in it. */
+    int32_t *members; /* With room for two sets. */
+    struct gvn_seat *weakest, *strongest; /* Members, and outsiders. */
+    int32_t size, weak_count, strong_count;
+    uint32_t *levels; /* Scratch, as are the keys. */
     uint64_t *keys;
-    int32_t outsider_count;
     int64_t edges, work;
     uint64_t random;
 } gvn_polisher;
 
-gvn_status gvn_polisher_open(gvn_polisher *self, const gvn_csr *rows, int32_t k, gvn_arena *arena,
+gvn_status gvn_polisher_open(gvn_polisher *self, const gvn_csr *rows, gvn_search *search,
                              gvn_error *error);
 
 typedef struct gvn_effort {
@@ -76,7 +87,11 @@ typedef struct gvn_effort {
     uint64_t seed;
 } gvn_effort;
 
-/* Replaces k vertices by the best that it finds from there, and returns the edges among them. */
-int64_t gvn_polish(gvn_polisher *self, gvn_effort effort, int32_t *vertices);
+/*
+ * Replaces k vertices by the best that it finds from there, and returns the edges among them. With
+ * a `partner`, another k, it starts from what peeling leaves of both sets.
+ */
+int64_t gvn_polish(gvn_polisher *self, gvn_effort effort, int32_t *vertices,
+                   const int32_t *partner);
 
 #endif

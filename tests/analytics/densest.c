@@ -86,6 +86,31 @@ static void the_spannogram_finds_what_peeling_drops(void **state) {
     gvn_graph_release(graph);
 }
 
+/*
+ * The first vertices to be peeled are those of the highest degrees. Here they are the hubs of
+ * stars, and the clique has fewer edges a vertex.
+ */
+static void a_clique_below_many_hubs_is_found(void **state) {
+    enum {
+        HUBS = 9000,
+        LEAVES = 6,
+        CLIQUE = 5,
+        OUTSIDE = HUBS * (1 + LEAVES)
+    };
+    static int32_t ends[HUBS * LEAVES + CLIQUE * CLIQUE][2];
+    int count = 0;
+    for (; count < HUBS * LEAVES; count++)
+        memcpy(ends[count], (int32_t[]){count / LEAVES, HUBS + count}, sizeof *ends);
+    for (int one = 0; one < CLIQUE; one++)
+        for (int other = 0; other < one; other++, count++)
+            memcpy(ends[count], (int32_t[]){OUTSIDE + one, OUTSIDE + other}, sizeof *ends);
+    gvn_graph *graph = graph_of(*state, OUTSIDE + CLIQUE, count, ends[0], NULL, GVN_GRAPH_SIMPLE);
+    assert_true(find(*state, graph, CLIQUE).peeling_density == CLIQUE - 1);
+    const gvn_densest_summary larger = find(*state, graph, CLIQUE + 2);
+    assert_true(larger.edges == 11 && larger.upper_bound <= CLIQUE - 1);
+    gvn_graph_release(graph);
+}
+
 static void real_graphs_reach_the_best_that_is_known(void **state) {
     static const struct {
         const char *name;
@@ -191,6 +216,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(brute_force_lies_between_the_answer_and_the_bound),
         cmocka_unit_test(the_spannogram_finds_what_peeling_drops),
+        cmocka_unit_test(a_clique_below_many_hubs_is_found),
         cmocka_unit_test(real_graphs_reach_the_best_that_is_known),
         cmocka_unit_test(form_threads_and_memory_change_nothing),
         cmocka_unit_test(wrong_calls_are_named_and_a_call_can_be_cancelled),

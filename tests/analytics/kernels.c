@@ -150,7 +150,7 @@ static void top_k_matches_a_sort(void **state) {
         for (int64_t row = 0; row < ROWS; row++) {
             for (int at = 0; at < LENGTH; at++)
                 sorted[at] = gvn_key(gvn_float_rank(bits[row][at]), ~at);
-            gvn_top_k(values[row], LENGTH, k, on_host);
+            gvn_top_k_for(device)(values[row], LENGTH, k, on_host);
             gvn_sort_keys(sorted, LENGTH);
             gvn_sort_keys(on_host, k);
             gvn_sort_keys(found + row * k, k);
