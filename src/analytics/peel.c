@@ -24,7 +24,8 @@ typedef struct standing {
 typedef struct peeler {
     standing *standings;
     int32_t *order;
-    int32_t *above; /* For each degree, how many of them have a higher one. */
+    int32_t *above;     /* For each degree, how many of them have a higher one. */
+    int32_t *remaining; /* Scratch for a batch of neighbours. */
     int32_t highest;
     int32_t least; /* Vertices of a lower degree are left out from the start... */
     int32_t count; /* ...and so many are not. */
@@ -103,13 +104,13 @@ static void peel_last(const gvn_csr *rows, peeler self, int32_t left, int32_t *l
     self.above[degree - 1] = left - 1;
     const int64_t end = rows->offsets[vertex + 1];
     for (int64_t first = rows->offsets[vertex]; first < end; first += BATCH) {
-        int32_t remaining[BATCH], count = 0;
+        int32_t count = 0;
         for (int64_t entry = first; entry < GVN_MIN(first + BATCH, end); entry++) {
-            remaining[count] = rows->neighbours[entry];
+            self.remaining[count] = rows->neighbours[entry];
             count += self.standings[rows->neighbours[entry]].degree > 0;
         }
         for (int32_t at = 0; at < count; at++)
-            demote(self, remaining[at]);
+            demote(self, self.remaining[at]);
     }
 }
 
@@ -201,7 +202,8 @@ gvn_status gvn_peel(gvn_search *search, gvn_error *error) {
     core->vertices = gvn_allocate(count, sizeof(int32_t));
     core->lower = gvn_allocate(count, sizeof(int32_t));
     const peeler self = {gvn_allocate(count, sizeof(standing)), core->vertices,
-                         gvn_allocate((size_t)highest + 1, sizeof(int32_t)), .highest = highest};
+                         gvn_allocate((size_t)highest + 1, sizeof(int32_t)), (int32_t[BATCH]){0},
+                         .highest = highest};
     const gvn_status status = self.standings && self.order && self.above && core->lower
                                   ? peel_enough(search, self, error)
                                   : GVN_OUT_OF_MEMORY(error);
