@@ -85,33 +85,38 @@ GVN_INLINE void gather(gvn_csr rows, int32_t row, int32_t end_row, const uint64_
     }
 }
 
-/* Unlike a running maximum, this adds one cycle to the chain. It must not become a branch. */
-GVN_INLINE int64_t newer(int64_t mark, int64_t old, int64_t row) {
-    row = __builtin_expect_with_probability(mark > old, true, 0.5) ? mark : row;
-    __asm__("" : "+r"(row));
-    return row;
+/*
+ * Gives each entry of a block its row's value, and returns the last row. A row writes whole lines,
+ * so that few need a second turn, and the next writes over what is too much.
+ */
+GVN_INLINE int64_t spread(const int64_t *offsets, int64_t row, int64_t first, int64_t end,
+                          const uint64_t *restrict values, uint64_t *restrict terms) {
+    typedef uint64_t wide __attribute__((vector_size(4 * GVN_LANES), aligned(8), may_alias));
+    for (int64_t at = 0;; row++) {
+        const int64_t stop = GVN_MIN(offsets[row + 1], end) - first;
+        const wide value = values[row] + (wide){0};
+        do {
+            GVN_UNROLL
+            for (int lane = 0; lane < LINE; lane += GVN_DOUBLE_LANES)
+                *(wide *)(terms + at + lane) = value;
+        } while ((at += LINE) < stop);
+        at = stop;
+        if (stop == end - first)
+            return row;
+    }
 }
 
-/* Each row marks its first entry, and an entry's row is the latest mark that is not an old one. */
 GVN_INLINE void scatter(gvn_csr rows, int64_t begin, int64_t last, const uint64_t *restrict values,
                         uint64_t *restrict sums) {
     const int64_t entries = gvn_csr_entries(&rows);
-    int32_t marks[BLOCK] = {0};
-    uint64_t terms[BLOCK] = {0};
-    int64_t row = gvn_csr_row_of(&rows, begin), next = row + 1;
+    uint64_t terms[BLOCK + LINE] = {0};
+    int64_t row = gvn_csr_row_of(&rows, begin);
     for (int64_t first = begin; first < last; first += BLOCK) {
         const int64_t end = GVN_MIN(first + BLOCK, last);
-        for (; rows.offsets[next] < end; next++)
-            marks[rows.offsets[next] - first] = (int32_t)next;
-        const int64_t old = row;
-        if (rows.weights) {
-            EACH_FETCHING(terms[at] = values[row = newer(marks[at], old, row)]);
+        row = spread(rows.offsets, row, first, end, values, terms);
+        if (rows.weights)
             weigh(rows.weights + first, end - first, terms);
-            EACH_ENTRY(sums, sums[rows.neighbours[entry]] += terms[entry - first]);
-        } else {
-            EACH_ENTRY(sums, row = newer(marks[entry - first], old, row);
-                       sums[rows.neighbours[entry]] += values[row]);
-        }
+        EACH_ENTRY(sums, sums[rows.neighbours[entry]] += terms[entry - first]);
     }
 }
 
