@@ -85,6 +85,29 @@ GVN_INLINE void gather(gvn_csr rows, int32_t row, int32_t end_row, const uint64_
     }
 }
 
+/* Unlike a running maximum, this adds one cycle to the chain. It must not become a branch. */
+GVN_INLINE int64_t newer(int64_t mark, int64_t old, int64_t row) {
+    row = __builtin_expect_with_probability(mark > old, true, 0.5) ? mark : row;
+    __asm__("" : "+r"(row));
+    return row;
+}
+
+/* Each row marks its first entry, and an entry's row is the latest mark that is not an old one. */
+GVN_INLINE void scatter(gvn_csr rows, int64_t begin, int64_t last, const uint64_t *restrict values,
+                        uint64_t *restrict sums) {
+    const int64_t entries = gvn_csr_entries(&rows);
+    int32_t marks[BLOCK] = {0};
+    int64_t row = gvn_csr_row_of(&rows, begin), next = row + 1;
+    for (int64_t first = begin; first < last; first += BLOCK) {
+        const int64_t end = GVN_MIN(first + BLOCK, last);
+        for (; rows.offsets[next] < end; next++)
+            marks[rows.offsets[next] - first] = (int32_t)next;
+        const int64_t old = row;
+        EACH_ENTRY(sums, row = newer(marks[entry - first], old, row);
+                   sums[rows.neighbours[entry]] += values[row]);
+    }
+}
+
 /*
  * Gives each entry of a block its row's value, and returns the last row. A row writes whole lines,
  * so that few need a second turn, and the next writes over what is too much.
@@ -106,16 +129,16 @@ GVN_INLINE int64_t spread(const int64_t *offsets, int64_t row, int64_t first, in
     }
 }
 
-GVN_INLINE void scatter(gvn_csr rows, int64_t begin, int64_t last, const uint64_t *restrict values,
-                        uint64_t *restrict sums) {
+/* The terms must be in an array to be weighed. Without weights, that would only add a pass. */
+GVN_INLINE void scatter_weighted(gvn_csr rows, int64_t begin, int64_t last,
+                                 const uint64_t *restrict values, uint64_t *restrict sums) {
     const int64_t entries = gvn_csr_entries(&rows);
     uint64_t terms[BLOCK + LINE] = {0};
     int64_t row = gvn_csr_row_of(&rows, begin);
     for (int64_t first = begin; first < last; first += BLOCK) {
         const int64_t end = GVN_MIN(first + BLOCK, last);
         row = spread(rows.offsets, row, first, end, values, terms);
-        if (rows.weights)
-            weigh(rows.weights + first, end - first, terms);
+        weigh(rows.weights + first, end - first, terms);
         EACH_ENTRY(sums, sums[rows.neighbours[entry]] += terms[entry - first]);
     }
 }
@@ -129,7 +152,11 @@ GVN_APART void gather_chunk(const gvn_csr *rows, int64_t begin, const uint64_t *
 
 GVN_APART void scatter_chunk(const gvn_csr *rows, int64_t begin, const uint64_t *values,
                              uint64_t *sums) {
-    scatter(*rows, begin, GVN_MIN(begin + CHUNK, gvn_csr_entries(rows)), values, sums);
+    const int64_t last = GVN_MIN(begin + CHUNK, gvn_csr_entries(rows));
+    if (rows->weights)
+        scatter_weighted(*rows, begin, last, values, sums);
+    else
+        scatter(*rows, begin, last, values, sums);
 }
 
 static int64_t take_chunk(int64_t *taken) {
