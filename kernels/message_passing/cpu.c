@@ -81,14 +81,12 @@ static const float *list_factors(const sweep *job, const gvn_piece *piece, float
 /* A thread's copy of the job, and its memory. */
 typedef struct worker {
     sweep job;
-    int64_t positions;
     float *factors, *staged; /* NULL if they are not wanted. */
 } worker;
 
 static void run_piece(worker *self, const gvn_piece *piece) {
     sweep *job = &self->job;
     job->factors = self->factors ? list_factors(job, piece, self->factors) : NULL;
-    job->ahead = GVN_MIN(piece->end - piece->begin, self->positions - piece->end);
     const int64_t floats = (end_row(piece) - piece->row) * job->width;
     job->staged = piece->slot < 0 && floats <= MOST_STAGED ? self->staged : NULL;
     run_tiles(job, piece);
@@ -143,7 +141,6 @@ static gvn_status run_pieces(const gvn_device *device, const gvn_step *step, con
     {
         worker self;
         self.job = *job;
-        self.positions = side->positions;
         self.factors = weighs ? memory + omp_get_thread_num() * each : NULL;
         self.staged = stages ? memory + omp_get_thread_num() * each + factors : NULL;
 #pragma omp for schedule(dynamic, pieces_together(side)) nowait

@@ -138,7 +138,6 @@ struct sweep {
     /* These are set for each piece. */
     const float *factors; /* If a fold has one weight or scale for a position: their products. */
     float *staged;        /* If set, a fold leaves its rows here, contiguous, and not in OUT. */
-    int64_t ahead;        /* The positions from any to its like in the next piece. */
     float *partials;
     int64_t slot_floats;
     /* For tiles of 1, 2, 4 and more vectors; the last sizes may be NULL. */

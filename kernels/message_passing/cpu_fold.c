@@ -37,9 +37,9 @@ typedef struct folder {
     operand operands[3], weights, scales;
     const float *factors;
     const int32_t *edges;
-    int64_t begin, ahead; /* The piece's first position, and how far on the next one's lie. */
-    int64_t first_out;    /* The row that `out` starts with. */
-    int32_t flip;         /* The sign bit, for a minimum. */
+    int64_t begin;     /* The piece's first position. */
+    int64_t first_out; /* The row that `out` starts with. */
+    int32_t flip;      /* The sign bit, for a minimum. */
     bool far, straddles;
     /* A piece of a long row only leaves its values, and then its args, in a slot. */
     operand out, arg, addend, row_scales, shares;
@@ -125,7 +125,7 @@ GVN_INLINE running combine(const folder *self, running so_far, gvn_floats term, 
         so_far.mark = (better & edge) | (~better & so_far.mark);
     } else {
         so_far.value = gvn_max(flipped(self, term), so_far.value);
-        so_far.mark |= GVN_IS_NAN(term);
+        so_far.mark |= GVN_IS_NAN(flipped(self, term)); /* `term` would be loaded again. */
     }
     return so_far;
 }
@@ -197,12 +197,11 @@ static void finish_split(const sweep *job, const tile *columns, const gvn_split 
 
 GVN_INLINE gvn_floats weights_at(const folder *self, int64_t position) {
     const operand weights = self->weights, scales = self->scales;
-    const int64_t ahead =
-        self->kind.weighting == BY_SCALAR ? self->ahead : positions_ahead(4 * LINE_FLOATS);
-    if (self->far && weights.index)
-        prefetch_row(weights.base, weights.index[position + ahead] * weights.stride, 1);
     if (self->kind.weighting == BY_SCALAR)
         return gvn_splat(self->factors[position - self->begin]);
+    const int64_t ahead = positions_ahead(4 * LINE_FLOATS);
+    if (self->far && weights.index)
+        prefetch_row(weights.base, weights.index[position + ahead] * weights.stride, 1);
     return (scales.base ? *at_position(scales, position) : 1.0F) *
            gvn_load_short(at_position(weights, position) + self->columns->head,
                           self->columns->heads);
@@ -249,9 +248,11 @@ GVN_INLINE void take_position(const folder *self, int64_t row, int64_t position,
         const gvn_floats w = kind.weighting == BY_HEAD
                                  ? spread(weights, self->columns->head_of_lane[vector])
                                  : weights;
+        /* A count flips no sign, but this keeps gcc from loading the row for each comparison. */
+        const gvn_floats a = load(self, rows[0], vector);
         const gvn_floats term =
-            gvn_fold_formula(kind.formula, load(self, rows[0], vector), load(self, rows[1], vector),
-                             load(self, rows[2], vector), w);
+            gvn_fold_formula(kind.formula, kind.formula == GVN_IS_EXTREME ? flipped(self, a) : a,
+                             load(self, rows[1], vector), load(self, rows[2], vector), w);
         results[vector] = combine(self, results[vector], term, edge);
     }
 }
@@ -295,7 +296,6 @@ SPECIALISED void fold_piece(const sweep *job, const tile *columns, const gvn_pie
     known.begin = piece->begin;
     known.staged = job->staged;
     known.first_out = job->staged ? piece->row : 0;
-    known.ahead = job->ahead;
     const folder copy = known, *self = &copy;
     const int32_t *ends = piece->slot < 0 ? job->starts + piece->row + 1 : &piece->end;
     int64_t position = piece->begin;

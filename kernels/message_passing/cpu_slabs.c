@@ -13,12 +13,12 @@
 #define FEWEST_OWN_READS 16
 #define OWN_COLUMNS 64
 #define ROWS_AHEAD 24
+#define WEIGHTS_AHEAD (GVN_READ_AHEAD / 2)
 
 typedef struct slabs {
     int roles[3], role_count; /* The operands that go by neighbour. */
     int64_t columns;          /* Of a slab; 0 for no slabs. */
     size_t bytes;             /* Of the copies of all those operands. */
-    bool sort_weights;
 } slabs;
 
 /* The columns of a slab, or 0. */
@@ -54,10 +54,7 @@ static slabs choose_slabs(const gvn_device *device, const gvn_step *step) {
     const int64_t column_bytes = plan.role_count * side->neighbour_count * (int64_t)sizeof(float);
     plan.columns = slab_columns(device, step, column_bytes);
     plan.bytes = (size_t)(plan.columns * column_bytes);
-    bool scattered = step->views[GVN_WEIGHTS].by == GVN_BY_EDGE && !side->in_order;
-    plan.sort_weights = scattered && gvn_step_width(step) > plan.columns;
-    size_t more =
-        (size_t)(plan.sort_weights * side->positions + 2 * side->slot_count * plan.columns);
+    const size_t more = (size_t)(2 * side->slot_count * plan.columns);
     return plan.bytes + more * sizeof(float) <= gvn_device_spare_memory(device) ? plan : (slabs){0};
 }
 
@@ -74,7 +71,6 @@ static void copy_slab(const gvn_device *device, gvn_dense from, gvn_dense to, in
         }
 }
 
-/* Gathers the weights once, for all the slabs to read in order. */
 static gvn_status sort_weights(gvn_device *device, gvn_step *step, gvn_memory **sorted,
                                gvn_error *error) {
     size_t bytes = (size_t)step->side->positions * sizeof(float);
@@ -83,26 +79,38 @@ static gvn_status sort_weights(gvn_device *device, gvn_step *step, gvn_memory **
     const float *weights = gvn_host_pointer(given.address);
     const int32_t *edges = gvn_host_pointer(step->side->edges);
     float *in_order = (*sorted)->host;
-    const int64_t count = step->side->positions;
+    const int64_t count = step->side->positions, stride = given.stride;
 #pragma omp parallel for num_threads(threads_for(device, count, 1))
-    for (int64_t position = 0; position < count; position++)
-        in_order[position] = weights[edges[position] * given.stride];
+    for (int64_t position = 0; position < count; position++) {
+        prefetch_row(weights, edges[position + WEIGHTS_AHEAD] * stride, 1);
+        in_order[position] = weights[edges[position] * stride];
+    }
     step->views[GVN_WEIGHTS].dense = (gvn_dense){gvn_at(*sorted, 0), 1};
     step->views[GVN_WEIGHTS].by = GVN_BY_POSITION;
     return GVN_OK;
 }
 
-gvn_status gvn_cpu_fold_in_slabs(gvn_device *device, const gvn_step *step, gvn_error *error) {
-    slabs plan = choose_slabs(device, step);
-    if (plan.columns == 0)
-        return gvn_cpu_fold(device, step, error);
-    gvn_step whole = *step;
-    gvn_memory *copies, *weights = NULL;
+/*
+ * Weights that are out of order are gathered first if several slabs read them, or if they are many:
+ * then they and the neighbours' rows have the caches in turn.
+ */
+static bool sorts_weights(const gvn_device *device, const gvn_step *step, const slabs *plan) {
+    const gvn_side *side = step->side;
+    if (step->views[GVN_WEIGHTS].by != GVN_BY_EDGE || side->in_order || step->settings.heads > 1)
+        return false;
+    const size_t bytes = (size_t)side->positions * sizeof(float);
+    const size_t partials = (size_t)(2 * side->slot_count * gvn_step_width(step)) * sizeof(float);
+    const bool read_again = plan->columns > 0 && gvn_step_width(step) > plan->columns;
+    return (read_again || bytes > 4 * device->capabilities.cache_bytes[1]) &&
+           plan->bytes + bytes + partials <= gvn_device_spare_memory(device);
+}
+
+static gvn_status fold_slabs(gvn_device *device, const gvn_step *step, slabs plan,
+                             gvn_error *error) {
+    gvn_memory *copies;
     GVN_TRY(gvn_device_allocate(device, GVN_MEMORY_DEVICE, plan.bytes, &copies, error));
-    if (plan.sort_weights)
-        GVN_TRY(sort_weights(device, &whole, &weights, error));
     for (int64_t first = 0, width = gvn_step_width(step); first < width; first += plan.columns) {
-        gvn_step slab = whole;
+        gvn_step slab = *step;
         slab.settings.head_width = (int32_t)GVN_MIN(plan.columns, width - first);
         for (int role = 0; role < GVN_ROLES; role++)
             if (slab.views[role].span == GVN_SPAN_FEATURES)
@@ -116,7 +124,21 @@ gvn_status gvn_cpu_fold_in_slabs(gvn_device *device, const gvn_step *step, gvn_e
         }
         GVN_TRY(gvn_cpu_fold(device, &slab, error));
     }
-    gvn_device_free(device, weights);
     gvn_device_free(device, copies);
+    return GVN_OK;
+}
+
+gvn_status gvn_cpu_fold_in_slabs(gvn_device *device, const gvn_step *step, gvn_error *error) {
+    const slabs plan = choose_slabs(device, step);
+    gvn_step sorted;
+    gvn_memory *weights = NULL;
+    if (sorts_weights(device, step, &plan)) {
+        sorted = *step;
+        GVN_TRY(sort_weights(device, &sorted, &weights, error));
+        step = &sorted;
+    }
+    GVN_TRY(plan.columns ? fold_slabs(device, step, plan, error)
+                         : gvn_cpu_fold(device, step, error));
+    gvn_device_free(device, weights);
     return GVN_OK;
 }

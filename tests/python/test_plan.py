@@ -171,6 +171,19 @@ def test_bad_input_is_named(plan, edges):
             call()
 
 
+def test_many_weights_give_the_same_bits_in_any_order():
+    generator = np.random.default_rng(0)
+    edges = generator.integers(1000, size=(2, 2_200_000), dtype=np.int16)
+    x, weights = (
+        generator.random((1000, 3), np.float32),
+        generator.random((2_200_000, 2), "f")[:, 0],
+    )
+    order = np.argsort(edges[1], kind="stable")
+    expected = gravane.Plan(edges[:, order], device="cpu").aggregate(x, "sum", weights[order])
+    plan = gravane.Plan(edges, device="cpu")
+    assert np.array_equal(plan.aggregate(x, "sum", weights), expected)
+
+
 def test_large_results_reuse_only_memory_that_nothing_sees():
     plan, x = gravane.Plan([[0], [1]], 1 << 15), np.ones((1 << 15, 33), np.float32)
     first = plan.aggregate(x)
