@@ -53,18 +53,20 @@ static bool pack(plan *self) {
     for (int64_t index = 0; index < self->panel_count; index++)
         for (int walk = 0; walk < self->panels[index].walk_count; walk++)
             self->panel_of_column[self->panels[index].first_column + walk] = index;
-    bool packed = true;
+    bool packed = true, any_blocks = false;
 #pragma omp parallel num_threads(self->common.device->threads) reduction(& : packed)
     {
-#pragma omp for schedule(guided) nowait
-        for (int64_t index = self->copies * self->panel_count - 1; index >= 0; index--)
+#pragma omp for schedule(guided) reduction(| : any_blocks)
+        for (int64_t index = self->copies * self->panel_count - 1; index >= 0; index--) {
             packed &= gvn_pack_panel(&self->panels[index], self->common.kernel);
+            any_blocks |= self->panels[index].blocks.count > 0;
+        }
 #pragma omp for schedule(guided)
         for (int64_t index = self->copies * pairs->row_count - 1; index >= 0; index--) {
             const gvn_walk *walk = pairs->rows[index % pairs->row_count];
             packed &=
                 gvn_pack_rows(&self->rows[index], index < pairs->row_count ? walk : walk->adjoint,
-                              &self->common.kernel->edge);
+                              &self->common.kernel->edge, any_blocks);
         }
     }
     return packed;

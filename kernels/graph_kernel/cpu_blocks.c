@@ -154,7 +154,7 @@ static void add_edge(gvn_rows *rows, const gvn_base_kernel *kernel, const gvn_ro
 bool gvn_pack_row_edges(gvn_rows *rows, const gvn_base_kernel *kernel) {
     const gvn_walk *walk = rows->walk;
     gvn_row_edges *list = &rows->edges;
-    const int64_t most = (walk->arc_count + walk->node_count) / 2;
+    const int64_t most = gvn_most_edges(walk);
     if (!GVN_NEW(&rows->arena, list->edges, most) || !GVN_NEW(&rows->arena, list->pairings, most) ||
         !GVN_NEW(&rows->arena, list->steps, walk->arc_count) ||
         !GVN_NEW(&rows->arena, list->places, (most + 1) * walk->node_count) ||

@@ -188,13 +188,15 @@ static void take_step(gvn_solver *solver, course *self) {
 /*
  * K's error is far below the residual, since the unknowns' errors cancel, and it must stay so for a
  * large matrix to be definite. They cancel less in a small pair, and after the head's few steps.
+ * A goal counts on the free step's factor of (1 - q)^2, which what a product leaves out never gets.
  */
 static gvn_floats allowances(const gvn_solver *solver) {
+    const float going = 1 - (float)solver->kernel->stop;
     gvn_floats unknowns = {0};
     for (int walk = 0; walk < solver->panel->walk_count; walk++)
         unknowns[walk] = (float)solver->panel->walks[walk]->node_count;
     unknowns *= (float)solver->rows->walk->node_count;
-    return gvn_min(unknowns / ENOUGH_UNKNOWNS, gvn_splat(1)) /
+    return gvn_min(unknowns / ENOUGH_UNKNOWNS, gvn_splat(1)) * GVN_MIN(2 * going * going, 1) /
            (takes_head(solver) ? HEAD_MARGIN : 1);
 }
 

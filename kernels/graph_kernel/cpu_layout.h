@@ -177,9 +177,16 @@ typedef struct gvn_panel {
     gvn_arena arena;
 } gvn_panel;
 
+/* An edge has two arcs, and a self loop one. */
+static inline int64_t gvn_most_edges(const gvn_walk *walk) {
+    return ((int64_t)walk->arc_count + walk->node_count) / 2;
+}
+
 /* Those that return a bool return false if memory runs out. */
 
-bool gvn_pack_rows(gvn_rows *rows, const gvn_walk *walk, const gvn_base_kernel *kernel);
+/* `meets_blocks` is whether any panel has them. */
+bool gvn_pack_rows(gvn_rows *rows, const gvn_walk *walk, const gvn_base_kernel *kernel,
+                   bool meets_blocks);
 
 /* Reorders the columns so that each panel's follow one another, and sets only which those are. */
 bool gvn_group_panels(const gvn_pairs *pairs, gvn_panel *panels, int64_t *panel_count);

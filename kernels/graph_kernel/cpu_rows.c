@@ -6,7 +6,9 @@
 #define ALWAYS_STORABLE_RUNS 8192
 /* So many that the keys within each vector of them are still close. */
 #define ARCS_IN_A_SLAB 2048
-#define MOST_ROWS_FOR_BLOCKS 127
+/* For the route by blocks. Within both, a step's edge and its target each fit 16 bits. */
+#define MOST_ROWS_FOR_BLOCKS 512
+#define MOST_PLACES (1 << 20)
 /* Of shared runs, a slab is only what one thread takes at once. */
 #define SHARED_RUNS_IN_A_SLAB 64
 
@@ -126,16 +128,18 @@ static bool cut_slabs(gvn_rows *rows, int32_t *next) {
     return true;
 }
 
-/* Its weights must fit a float, and its table of places stay small. Its steps then fit too. */
+/* Its weights must fit a float, and its table of places stay small. */
 static bool suits_blocks(const gvn_rows *rows) {
     const gvn_walk *walk = rows->walk;
     for (int32_t arc = 0; arc < walk->arc_count; arc++)
         if (walk->arcs[arc].probability == 0)
             return false;
-    return walk->least_degree >= GVN_LEAST_DEGREES && walk->node_count <= MOST_ROWS_FOR_BLOCKS;
+    return walk->least_degree >= GVN_LEAST_DEGREES && walk->node_count <= MOST_ROWS_FOR_BLOCKS &&
+           gvn_most_edges(walk) * walk->node_count <= MOST_PLACES;
 }
 
-bool gvn_pack_rows(gvn_rows *rows, const gvn_walk *walk, const gvn_base_kernel *kernel) {
+bool gvn_pack_rows(gvn_rows *rows, const gvn_walk *walk, const gvn_base_kernel *kernel,
+                   bool meets_blocks) {
     rows->walk = walk;
     int32_t *next;
     if (!GVN_NEW(&rows->arena, rows->kind_offsets, walk->edge_kind_count + 1) ||
@@ -161,5 +165,6 @@ bool gvn_pack_rows(gvn_rows *rows, const gvn_walk *walk, const gvn_base_kernel *
     list_visits(rows, next + walk->edge_kind_count);
     if (rows->shared)
         return cut_shared_slabs(rows);
-    return cut_slabs(rows, next) && (!suits_blocks(rows) || gvn_pack_row_edges(rows, kernel));
+    return cut_slabs(rows, next) &&
+           (!meets_blocks || !suits_blocks(rows) || gvn_pack_row_edges(rows, kernel));
 }

@@ -151,6 +151,35 @@ static void weights_that_fall_with_length(void **state) {
     gvn_graphs_release(graphs);
 }
 
+static double loose_labels(item a, item b) {
+    return exp(-pow(item_value(a, "label") - item_value(b, "label"), 2) / 18);
+}
+
+/* Short walks have a loose goal for the residual, which must not loosen the products too. */
+static void short_walks_keep_their_long_edges(void **state) {
+    gvn_graphs *graphs = empty_set();
+    for (int graph = 0; graph < 3; graph++)
+        add_coil(graphs, 23 - graph, 0);
+    const kernel_trial trial = {
+        by_label, {"square_exponential(label, 3)", loose_labels}, .stop = 0.85};
+    const gvn_graph_kernel_options kernel = trial_options(&trial);
+    double *values = compute_gram(*state, graphs, NULL, &kernel);
+    for (int column = 0; column < 3; column++)
+        ASSERT_CLOSE(values[column], reference_value(&trial, graphs, 0, graphs, column, NULL),
+                     ACCURACY / 20);
+    free(values);
+    gvn_graphs_release(graphs);
+}
+
+/* The route by blocks just has room for the first of each two, by its edges or by its nodes. */
+static void large_graphs_against_a_small_dense_one(void **state) {
+    const kernel_trial trial = {by_label, by_length, .stop = 0.5};
+    check_against_reference(*state, &trial, random_set(SIZES(128, 129), complete, 18),
+                            random_set(SIZES(7), complete, 19));
+    check_against_reference(*state, &trial, random_set(SIZES(512, 513), sparse, 20),
+                            random_set(SIZES(7), complete, 19));
+}
+
 static void many_labels_and_dense_labels(void **state) {
     kernel_trial trial = {by_label, by_label, .stop = 0.2};
     check_against_reference(*state, &trial,
@@ -273,6 +302,8 @@ int main(void) {
         cmocka_unit_test(threads_share_a_huge_pair),
         cmocka_unit_test(threads_share_a_huge_pair_of_few_kinds),
         cmocka_unit_test(weights_that_fall_with_length),
+        cmocka_unit_test(short_walks_keep_their_long_edges),
+        cmocka_unit_test(large_graphs_against_a_small_dense_one),
         cmocka_unit_test(many_labels_and_dense_labels),
         cmocka_unit_test(walks_of_at_least_one_edge),
         cmocka_unit_test(the_whole_language),
