@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 struct gvn_arena_block {
     struct gvn_arena_block *next;
@@ -15,9 +16,12 @@ void *gvn_allocate(size_t count, size_t size) {
 
 void gvn_prefer_large_pages(void *memory, size_t bytes) {
 #ifdef MADV_HUGEPAGE
-    const size_t page = 1 << 21, before = -(uintptr_t)memory & (page - 1);
-    if (memory && bytes >= before + page)
-        madvise((char *)memory + before, (bytes - before) & ~(page - 1), MADV_HUGEPAGE);
+    const size_t large = 1 << 21;
+    if (!memory || bytes < (-(uintptr_t)memory & (large - 1)) + large)
+        return;
+    /* Advice on only a part would split the mapping, which realloc would then have to copy. */
+    const size_t before = (uintptr_t)memory % (size_t)sysconf(_SC_PAGESIZE);
+    madvise((char *)memory - before, before + bytes, MADV_HUGEPAGE);
 #endif
 }
 

@@ -13,4 +13,5 @@ library_sources += files(
   'number.c',
   'options.c',
   'text.c',
+  'threads.c',
 )

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/mix.h"
+#include "base/threads.h"
 
 #include <math.h>
 #include <string.h>
@@ -10,12 +11,17 @@
 #define LOOKAHEAD 24 /* So many edges cover the wait for a line from memory. */
 
 gvn_status gvn_edge_list_reserve(gvn_edge_list *list, int64_t count, gvn_error *error) {
-    size_t wanted = (size_t)count;
+    const size_t wanted = (size_t)count, *capacities = list->capacities, before = capacities[0];
     if (!gvn_reserve(&list->sources, &list->capacities[0], wanted, sizeof(int32_t)) ||
         !gvn_reserve(&list->targets, &list->capacities[1], wanted, sizeof(int32_t)) ||
         (list->weighted &&
          !gvn_reserve(&list->weights, &list->capacities[2], wanted, sizeof(float))))
         return GVN_OUT_OF_MEMORY(error);
+    if (wanted > before) {
+        gvn_prefer_large_pages(list->sources, capacities[0] * sizeof(int32_t));
+        gvn_prefer_large_pages(list->targets, capacities[1] * sizeof(int32_t));
+        gvn_prefer_large_pages(list->weights, capacities[2] * sizeof(float));
+    }
     return GVN_OK;
 }
 
@@ -46,9 +52,16 @@ void gvn_csr_release(gvn_csr *rows) {
     *rows = (gvn_csr){0};
 }
 
+/* For arrays that are then filled throughout. */
+static void *allocate_dense(size_t count, size_t size) {
+    void *array = gvn_allocate(count, size);
+    gvn_prefer_large_pages(array, count * size);
+    return array;
+}
+
 static gvn_status allocate_entries(gvn_csr *rows, int64_t count, bool weighted, gvn_error *error) {
-    rows->neighbours = gvn_allocate((size_t)count, sizeof(int32_t));
-    rows->weights = weighted ? gvn_allocate((size_t)count, sizeof(float)) : NULL;
+    rows->neighbours = allocate_dense((size_t)count, sizeof(int32_t));
+    rows->weights = weighted ? allocate_dense((size_t)count, sizeof(float)) : NULL;
     return rows->neighbours && (rows->weights || !weighted) ? GVN_OK : GVN_OUT_OF_MEMORY(error);
 }
 
@@ -153,10 +166,11 @@ static gvn_status count_and_move(const sorting *sort, gvn_csr *rows, gvn_error *
 
 static gvn_status sort_into_rows(sorting sort, int threads, gvn_csr *rows, gvn_error *error) {
     const int32_t count = sort.from.vertex_count;
-    *rows = (gvn_csr){count, .offsets = gvn_allocate((size_t)count + 1, sizeof(int64_t))};
+    *rows = (gvn_csr){count, .offsets = allocate_dense((size_t)count + 1, sizeof(int64_t))};
     /* The cursors of the further parts take at most 4 bytes an entry. */
     sort.parts = (int)GVN_MIN(threads, 1 + sort.count / (2 * (int64_t)count + GVN_SMALLEST_PART));
-    sort.cursors = gvn_allocate((size_t)count, (size_t)sort.parts * sizeof(int64_t));
+    sort.cursors = allocate_dense((size_t)count, (size_t)sort.parts * sizeof(int64_t));
+    gvn_threads_start(sort.parts);
     gvn_status status = count_and_move(&sort, rows, error);
     gvn_free(sort.cursors);
     if (status != GVN_OK)
@@ -167,8 +181,8 @@ static gvn_status sort_into_rows(sorting sort, int threads, gvn_csr *rows, gvn_e
 gvn_status gvn_csr_from_edges(const gvn_edge_list *list, int32_t vertex_count, int threads,
                               gvn_csr *rows, gvn_error *error) {
     const gvn_csr from = {vertex_count, NULL, list->targets, list->weights};
-    return sort_into_rows((sorting){AS_LISTED, list->count, from, .keys = list->sources}, threads,
-                          rows, error);
+    return sort_into_rows((sorting){AS_LISTED, list->count, from, .keys = list->sources},
+                          list->count < GVN_SHORT_LIST ? 1 : threads, rows, error);
 }
 
 static gvn_status sort_rows(const gvn_csr *rows, placement place, int threads, gvn_csr *sorted,

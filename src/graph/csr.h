@@ -6,6 +6,9 @@
 
 #define GVN_SMALLEST_PART (1 << 15) /* Fewer edges are not worth a thread. */
 
+/* A list of fewer edges is read and sorted in less time than a process's threads take to start. */
+#define GVN_SHORT_LIST (1 << 17)
+
 static inline int gvn_csr_threads(const gvn_csr *rows, int threads) {
     const int64_t useful = 1 + gvn_csr_entries(rows) / GVN_SMALLEST_PART;
     return useful < threads ? (int)useful : threads;

@@ -5,6 +5,7 @@
 #include "src/io/edge_rows.h"
 
 #include "base/memory.h"
+#include "base/threads.h"
 #include "src/io/edge_piece.h"
 #include "src/io/tags.h"
 
@@ -14,7 +15,8 @@ enum {
     PIECES_A_THREAD = 4,
     MOST_PIECES = 256,
     MOST_CHUNKS = 16,
-    LOOKAHEAD = 16
+    LOOKAHEAD = 16,
+    LONG_LIST = 1 << 22,
 };
 
 typedef struct batch {
@@ -127,14 +129,18 @@ static gvn_status parse_batch(const reader *self, batch *now, batch *next, gvn_e
         now->pieces[index].first_edge = room;
         room += now->pieces[index].line_count;
     }
-    GVN_TRY(gvn_edge_list_reserve(self->list, room, error));
+    /* Small steps of growth would leave no room for a large page. */
+    const bool is_short = room < GVN_SHORT_LIST;
+    GVN_TRY(gvn_edge_list_reserve(self->list, is_short ? room : GVN_MAX(room, LONG_LIST), error));
     next->count = 0;
     next->status = GVN_OK;
     /* Batches start small, while most names are new. */
     int wanted = GVN_MIN(2 * now->count, self->most_pieces);
     int parsed = 0;
     gvn_status status = GVN_OK;
-#pragma omp parallel for num_threads(now->count > 1 ? self->threads : 1) schedule(dynamic)
+    const int threads = is_short ? 1 : self->threads;
+    gvn_threads_start(threads);
+#pragma omp parallel for num_threads(threads) schedule(dynamic)
     for (int task = -1; task < now->count; task++) {
         if (task >= 0)
             gvn_edge_piece_parse(&now->pieces[task], self->layout, self->names, self->list);

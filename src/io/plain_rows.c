@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/number.h"
+#include "base/threads.h"
 
 #include <math.h>
 
@@ -83,7 +84,9 @@ static int64_t read_side_by_side(const gvn_plain_rows *self, gvn_span *text, int
     const char *starts[MOST_ROWS + 1];
     const int64_t count = find_lines(*text, most, starts);
     int64_t first = count;
-#pragma omp parallel for num_threads(GVN_MIN(self->threads, MOST_THREADS)) reduction(min : first)
+    const int threads = GVN_MIN(self->threads, MOST_THREADS);
+    gvn_threads_start(threads);
+#pragma omp parallel for num_threads(threads) reduction(min : first)
     for (int64_t row = 0; row < count; row++)
         if (row < first && !read_row(self, starts[row], text->end, values + row * self->numbers))
             first = row;
