@@ -54,7 +54,7 @@ static gvn_status read_row(const gvn_source *source, gvn_row row, gvn_table *tab
         return GVN_FAIL_HERE(error, source,
                              "expected %" PRId64 " numbers as on line %" PRId64
                              ", and found %" PRId64,
-                             table->columns, table->lines[0], column);
+                             table->columns, gvn_table_line(table, 0), column);
     table->columns = column;
     table->rows++;
     return GVN_OK;
@@ -63,11 +63,18 @@ static gvn_status read_row(const gvn_source *source, gvn_row row, gvn_table *tab
 /* The rows from `first` on came from the latest lines. */
 static gvn_status note_lines(const gvn_source *source, int64_t first, gvn_table *table,
                              gvn_error *error) {
-    if (!gvn_reserve(&table->lines, &table->line_capacity, (size_t)table->rows, sizeof(int64_t)))
+    if (!gvn_reserve(&table->runs, &table->run_capacity, table->run_count + 1, sizeof *table->runs))
         return GVN_OUT_OF_MEMORY(error);
-    for (int64_t row = first; row < table->rows; row++)
-        table->lines[row] = source->line - (table->rows - 1 - row);
+    table->runs[table->run_count++] =
+        (gvn_row_run){first, source->line - (table->rows - 1 - first)};
     return GVN_OK;
+}
+
+int64_t gvn_table_line(const gvn_table *table, int64_t row) {
+    const gvn_row_run *run = &table->runs[table->run_count - 1];
+    while (run->row > row)
+        run--;
+    return run->line + (row - run->row);
 }
 
 static gvn_status read_rows(gvn_source *source, gvn_table *table, gvn_error *error) {
@@ -105,6 +112,6 @@ gvn_status gvn_table_read(const char *path, gvn_table *table, gvn_error *error) 
 
 void gvn_table_release(gvn_table *table) {
     gvn_free(table->values);
-    gvn_free(table->lines);
+    gvn_free(table->runs);
     *table = (gvn_table){0};
 }

@@ -34,16 +34,20 @@ typedef struct part {
     bool present;
 } part;
 
-/* Graph g has the rows `rows[offsets[g]]` to `rows[offsets[g + 1] - 1]` of a part. */
+/* Graph g has the rows of a part that are at the places `offsets[g]` to `offsets[g + 1] - 1`. */
 typedef struct grouping {
-    int64_t *offsets, *rows;
+    int64_t *offsets;
+    int64_t *rows; /* NULL if they are in order, as they nearly always are. */
 } grouping;
+
+static int64_t row_at(grouping groups, int64_t place) {
+    return groups.rows ? groups.rows[place] : place;
+}
 
 typedef struct reader {
     part parts[PARTS];
     int64_t graph_count;
-    int64_t *node_graphs, *edge_graphs; /* The graph of each row, from 0. */
-    int64_t *node_places;               /* Each node's number within its graph. */
+    int64_t *node_places; /* The inverse of `nodes.rows`, and NULL with it. */
     grouping nodes, edges;
     gvn_arena arena;
 } reader;
@@ -73,13 +77,13 @@ static gvn_status check_numbers(const part *self, int64_t columns, const char *t
                                 const char *source, gvn_error *error) {
     const gvn_table *table = &self->table;
     if (table->rows > 0 && table->columns != columns)
-        return GVN_FAIL_AT(error, self->path.characters, table->lines[0],
+        return GVN_FAIL_AT(error, self->path.characters, gvn_table_line(table, 0),
                            "expected %" PRId64 " %s number%s, and found %" PRId64, columns, thing,
                            columns == 1 ? "" : "s", table->columns);
     for (int64_t index = 0; index < table->rows * columns; index++) {
         double value = table->values[index];
         if (value < 1 || value > (double)count || value != (double)(int64_t)value)
-            return GVN_FAIL_AT(error, self->path.characters, table->lines[index / columns],
+            return GVN_FAIL_AT(error, self->path.characters, gvn_table_line(table, index / columns),
                                "there is no %s %.15g: they count from 1, and %s has %" PRId64
                                " nodes",
                                thing, value, source, count);
@@ -93,25 +97,47 @@ static gvn_status check_rows(const part *self, int64_t count, const char *things
     int64_t rows = self->table.rows;
     if (!self->present || rows == count)
         return GVN_OK;
-    const int64_t *lines = self->table.lines;
-    return GVN_FAIL_AT(error, self->path.characters, rows ? lines[GVN_MIN(rows - 1, count)] : 1,
+    return GVN_FAIL_AT(error, self->path.characters,
+                       rows ? gvn_table_line(&self->table, GVN_MIN(rows - 1, count)) : 1,
                        "it has %" PRId64 " rows of numbers, from line %" PRId64
                        " on, for the %" PRId64 " %s of %s; is %s truncated?",
-                       rows, rows ? lines[0] : 1, count, things, source->path.characters,
-                       rows < count ? "it" : "that file");
+                       rows, rows ? gvn_table_line(&self->table, 0) : 1, count, things,
+                       source->path.characters, rows < count ? "it" : "that file");
 }
 
-static gvn_status group_rows(reader *self, const int64_t *graphs, int64_t rows, grouping *groups,
-                             gvn_error *error) {
-    if (!GVN_NEW(&self->arena, groups->offsets, self->graph_count + 2) ||
-        !GVN_NEW(&self->arena, groups->rows, rows))
+/* One end of the edge on a row, as a row of the indicator. */
+static int64_t end_of(const reader *self, int64_t row, int side) {
+    return (int64_t)self->parts[EDGES].table.values[2 * row + side] - 1;
+}
+
+/* The graph, from 0, of a row of the indicator or of the edges. */
+static int64_t graph_of(const reader *self, int kind, int64_t row) {
+    const int64_t node = kind == EDGES ? end_of(self, row, 0) : row;
+    return (int64_t)self->parts[INDICATOR].table.values[node] - 1;
+}
+
+static gvn_status group_rows(reader *self, int kind, grouping *groups, gvn_error *error) {
+    const int64_t rows = self->parts[kind].table.rows;
+    int64_t *counts;
+    if (!GVN_NEW(&self->arena, counts, self->graph_count + 2))
+        return GVN_OUT_OF_MEMORY(error);
+    bool in_order = true;
+    for (int64_t row = 0, previous = 0; row < rows; row++) {
+        const int64_t graph = graph_of(self, kind, row);
+        counts[graph + 2]++;
+        in_order &= graph >= previous;
+        previous = graph;
+    }
+    for (int64_t graph = 0; graph < self->graph_count; graph++)
+        counts[graph + 2] += counts[graph + 1];
+    /* Sorting moves each start on to the next. */
+    groups->offsets = counts + in_order;
+    if (in_order)
+        return GVN_OK;
+    if (!GVN_NEW(&self->arena, groups->rows, rows))
         return GVN_OUT_OF_MEMORY(error);
     for (int64_t row = 0; row < rows; row++)
-        groups->offsets[graphs[row] + 2]++;
-    for (int64_t graph = 0; graph < self->graph_count; graph++)
-        groups->offsets[graph + 2] += groups->offsets[graph + 1];
-    for (int64_t row = 0; row < rows; row++)
-        groups->rows[groups->offsets[graphs[row] + 1]++] = row;
+        groups->rows[counts[graph_of(self, kind, row) + 1]++] = row;
     return GVN_OK;
 }
 
@@ -125,47 +151,38 @@ static gvn_status group_nodes(reader *self, gvn_error *error) {
     if (count == 0)
         return GVN_FAIL(error, GVN_ERROR_INPUT, "%s lists no nodes", indicator->path.characters);
     GVN_TRY(check_numbers(indicator, 1, "graph", count, "the set", error));
-    if (!GVN_NEW(&self->arena, self->node_graphs, count) ||
-        !GVN_NEW(&self->arena, self->node_places, count))
-        return GVN_OUT_OF_MEMORY(error);
-    for (int64_t node = 0; node < count; node++) {
-        self->node_graphs[node] = (int64_t)indicator->table.values[node] - 1;
-        self->graph_count = GVN_MAX(self->graph_count, self->node_graphs[node] + 1);
-    }
-    GVN_TRY(group_rows(self, self->node_graphs, count, &self->nodes, error));
-    for (int64_t graph = 0; graph < self->graph_count; graph++) {
-        const int64_t *rows = &self->nodes.rows[self->nodes.offsets[graph]];
+    for (int64_t node = 0; node < count; node++)
+        self->graph_count = GVN_MAX(self->graph_count, graph_of(self, INDICATOR, node) + 1);
+    GVN_TRY(group_rows(self, INDICATOR, &self->nodes, error));
+    for (int64_t graph = 0; graph < self->graph_count; graph++)
         if (size_of(self->nodes, graph) == 0)
-            return GVN_FAIL_AT(error, indicator->path.characters, indicator->table.lines[rows[0]],
-                               "graph %" PRId64 " has no nodes, though later ones do", graph + 1);
-        for (int64_t place = 0; place < size_of(self->nodes, graph); place++)
-            self->node_places[rows[place]] = place;
-    }
+            return GVN_FAIL_AT(
+                error, indicator->path.characters,
+                gvn_table_line(&indicator->table, row_at(self->nodes, self->nodes.offsets[graph])),
+                "graph %" PRId64 " has no nodes, though later ones do", graph + 1);
+    if (!self->nodes.rows)
+        return GVN_OK;
+    if (!GVN_NEW(&self->arena, self->node_places, count))
+        return GVN_OUT_OF_MEMORY(error);
+    for (int64_t place = 0; place < count; place++)
+        self->node_places[self->nodes.rows[place]] = place;
     return GVN_OK;
-}
-
-/* One end of the edge on a row, as a row of the indicator. */
-static int64_t end_of(const reader *self, int64_t row, int side) {
-    return (int64_t)self->parts[EDGES].table.values[2 * row + side] - 1;
 }
 
 static gvn_status group_edges(reader *self, gvn_error *error) {
     const part *edges = &self->parts[EDGES], *indicator = &self->parts[INDICATOR];
     GVN_TRY(
         check_numbers(edges, 2, "node", indicator->table.rows, indicator->path.characters, error));
-    if (!GVN_NEW(&self->arena, self->edge_graphs, edges->table.rows))
-        return GVN_OUT_OF_MEMORY(error);
     for (int64_t row = 0; row < edges->table.rows; row++) {
         int64_t one = end_of(self, row, 0), other = end_of(self, row, 1);
-        self->edge_graphs[row] = self->node_graphs[one];
-        if (self->node_graphs[one] != self->node_graphs[other])
-            return GVN_FAIL_AT(error, edges->path.characters, edges->table.lines[row],
+        if (indicator->table.values[one] != indicator->table.values[other])
+            return GVN_FAIL_AT(error, edges->path.characters, gvn_table_line(&edges->table, row),
                                "the edge joins node %" PRId64 " of graph %" PRId64
                                " to node %" PRId64 " of graph %" PRId64,
-                               one + 1, self->node_graphs[one] + 1, other + 1,
-                               self->node_graphs[other] + 1);
+                               one + 1, graph_of(self, INDICATOR, one) + 1, other + 1,
+                               graph_of(self, INDICATOR, other) + 1);
     }
-    return group_rows(self, self->edge_graphs, edges->table.rows, &self->edges, error);
+    return group_rows(self, EDGES, &self->edges, error);
 }
 
 static bool lacks_edges(const reader *self, int64_t graph) {
@@ -176,7 +193,7 @@ static bool lacks_edges(const reader *self, int64_t graph) {
 static bool is_one_sided(const reader *self, int64_t graph) {
     int64_t sum = 0;
     for (int64_t at = self->edges.offsets[graph]; at < self->edges.offsets[graph + 1]; at++)
-        sum += end_of(self, self->edges.rows[at], 0) - end_of(self, self->edges.rows[at], 1);
+        sum += end_of(self, row_at(self->edges, at), 0) - end_of(self, row_at(self->edges, at), 1);
     return sum != 0;
 }
 
@@ -210,7 +227,7 @@ static gvn_status check_edges_are_whole(const reader *self, gvn_error *error) {
     bool cut_between = bare_before * bare_after < last / 2 && bare_after >= SEVERAL_GRAPHS;
     if (!cut_within && !cut_between)
         return GVN_OK;
-    return GVN_FAIL_AT(error, edges->path.characters, edges->table.lines[rows - 1],
+    return GVN_FAIL_AT(error, edges->path.characters, gvn_table_line(&edges->table, rows - 1),
                        "the file looks truncated: %s graph %" PRId64 " of %" PRId64
                        " %s. " IF_WHOLE,
                        cut_within ? "only" : "after", last + 1, self->graph_count,
@@ -234,20 +251,20 @@ static gvn_status check_parts(reader *self, gvn_error *error) {
 /* Makes features of a graph's rows in `parts`, which are labels and attributes; -1 on failure. */
 static int gather_features(const part *parts, grouping groups, int64_t graph, gvn_feature *features,
                            gvn_arena *arena) {
-    const int64_t *rows = &groups.rows[groups.offsets[graph]];
-    int64_t count = size_of(groups, graph);
+    const int64_t first = groups.offsets[graph], count = size_of(groups, graph);
     int found = 0;
     for (int index = 0; index < 2; index++) {
         const gvn_table *table = &parts[index].table;
         int64_t width = GVN_MAX(table->columns, 1);
-        double *values;
         if (!parts[index].present)
             continue;
-        if (!GVN_NEW(arena, values, count * width))
+        double *values = count > 0 ? table->values + first * width : NULL;
+        if ((groups.rows || !values) && !GVN_NEW(arena, values, count * width))
             return -1;
-        for (int64_t item = 0; item < count; item++)
+        for (int64_t item = 0; groups.rows && item < count; item++)
             for (int64_t place = 0; place < width; place++)
-                values[item * width + place] = table->values[rows[item] * width + place];
+                values[item * width + place] =
+                    table->values[groups.rows[first + item] * width + place];
         features[found++] = (gvn_feature){.name = index == 0 ? "label" : "attributes",
                                           .values = gvn_matrix(values, GVN_FLOAT64, count, width)};
     }
@@ -265,19 +282,22 @@ static gvn_status add_graph(const reader *self, int64_t graph, gvn_graphs *graph
     arrays.edge_features = edge_features;
     arrays.edge_feature_count =
         gather_features(&self->parts[EDGE_LABELS], self->edges, graph, edge_features, arena);
-    const int64_t *rows = &self->edges.rows[self->edges.offsets[graph]];
+    const int64_t first = self->edges.offsets[graph], first_node = self->nodes.offsets[graph];
     int64_t count = size_of(self->edges, graph), *ends;
     if (arrays.node_feature_count < 0 || arrays.edge_feature_count < 0 ||
         !GVN_NEW(arena, ends, 2 * count))
         return GVN_OUT_OF_MEMORY(error);
     for (int64_t edge = 0; edge < count; edge++)
-        for (int side = 0; side < 2; side++)
-            ends[2 * edge + side] = self->node_places[end_of(self, rows[edge], side)];
+        for (int side = 0; side < 2; side++) {
+            const int64_t node = end_of(self, row_at(self->edges, first + edge), side);
+            ends[2 * edge + side] =
+                (self->node_places ? self->node_places[node] : node) - first_node;
+        }
     arrays.edges = gvn_matrix(ends, GVN_INT64, count, 2);
     gvn_status status = gvn_graphs_add(graphs, &arrays, error);
     if (status != GVN_OK && count > 0)
         gvn_error_prefix(error, "%s, from line %" PRId64 ": ", self->parts[EDGES].path.characters,
-                         self->parts[EDGES].table.lines[rows[0]]);
+                         gvn_table_line(&self->parts[EDGES].table, row_at(self->edges, first)));
     return status;
 }
 
@@ -297,7 +317,8 @@ static gvn_status add_properties(const reader *self, int64_t graph, gvn_graphs *
         const char *stem = kind == GRAPH_LABELS ? "label" : "attributes";
         for (int64_t column = 0; column < table->columns; column++) {
             char name[40], value[GVN_NUMBER_BYTES];
-            snprintf(name, sizeof name, "%s_%" PRId64, stem, column + 1);
+            if (table->columns > 1)
+                snprintf(name, sizeof name, "%s_%" PRId64, stem, column + 1);
             gvn_properties_add(&graphs->properties, gvn_span_of(table->columns > 1 ? name : stem),
                                spell(table->values[graph * table->columns + column], value));
         }
