@@ -66,13 +66,9 @@ static uint32_t checksum(const void *bytes, uint64_t count) {
     return count ? (uint32_t)crc32_z(0, bytes, (size_t)count) : 0;
 }
 
-bool gvn_binary_graph_write(gzFile file, const void *content) {
-    static const char padding[SECTION_ALIGNMENT];
-    const gvn_graph *graph = content;
+static header counts_of(const gvn_graph *graph) {
     const gvn_csr *rows = &graph->rows;
-    const void *sections[SECTIONS] = {rows->offsets, rows->neighbours, rows->weights,
-                                      graph->ids.offsets, graph->ids.text};
-    header head = {
+    return (header){
         .version = VERSION,
         .flags = (graph->directed ? DIRECTED : 0) | (graph->simple ? SIMPLE : 0) |
                  (rows->weights ? WEIGHTED : 0) | (graph->bipartite ? BIPARTITE : 0),
@@ -80,6 +76,20 @@ bool gvn_binary_graph_write(gzFile file, const void *content) {
         .entries = (uint64_t)gvn_csr_entries(rows),
         .id_bytes = graph->ids.offsets ? (uint64_t)graph->ids.offsets[rows->vertex_count] : 0,
     };
+}
+
+size_t gvn_binary_graph_bytes(const gvn_graph *graph) {
+    const header head = counts_of(graph);
+    return (size_t)section_start(&head, SECTIONS);
+}
+
+bool gvn_binary_graph_write(gzFile file, const void *content) {
+    static const char padding[SECTION_ALIGNMENT];
+    const gvn_graph *graph = content;
+    const gvn_csr *rows = &graph->rows;
+    const void *sections[SECTIONS] = {rows->offsets, rows->neighbours, rows->weights,
+                                      graph->ids.offsets, graph->ids.text};
+    header head = counts_of(graph);
     memcpy(head.magic, MAGIC, sizeof head.magic);
     for (int section = 0; section < SECTIONS; section++)
         head.checksums[section] = checksum(sections[section], section_bytes(&head, section));

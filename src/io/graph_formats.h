@@ -48,6 +48,7 @@ gvn_status gvn_binary_graph_open(const char *path, int threads, gvn_graph *graph
 
 /* Its content is a gvn_graph. */
 gvn_file_writer gvn_binary_graph_write;
+size_t gvn_binary_graph_bytes(const gvn_graph *graph);
 
 /* Refuses a count of vertices, on the latest line, that is out of all proportion to the edges. */
 gvn_status gvn_claim_check(const gvn_source *source, int64_t vertices, int64_t edges,

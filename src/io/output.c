@@ -151,6 +151,16 @@ gvn_status gvn_output_open_text(const char *path, gvn_output **output, gvn_error
     return gvn_output_open_as(path, GVN_OUTPUT_TEXT, output, error);
 }
 
+/* Writing is quicker into blocks that are already there. If they cannot be had, it will say so. */
+static void set_room_aside(int descriptor, size_t bytes) {
+#ifdef FALLOC_FL_KEEP_SIZE
+    if (bytes >= 1 << 20)
+        fallocate(descriptor, FALLOC_FL_KEEP_SIZE, 0, (off_t)bytes);
+#else
+    (void)descriptor, (void)bytes;
+#endif
+}
+
 static gvn_status write_temporary(const gvn_output *output, gvn_file_writer *writer,
                                   const void *content, gvn_error *error) {
     struct stat older;
@@ -160,6 +170,7 @@ static gvn_status write_temporary(const gvn_output *output, gvn_file_writer *wri
         return fail_to_write(output, errno, error);
     if (replacing)
         fchmod(descriptor, older.st_mode & 0777);
+    set_room_aside(descriptor, output->coming_bytes);
     gzFile file = gzdopen(descriptor, output->compressed ? "wb1" : "wbT");
     if (!file) {
         close(descriptor);
@@ -204,6 +215,7 @@ gvn_status gvn_output_fill(gvn_output *output, gvn_file_writer *writer, gvn_file
                            const void *content, gvn_error *error) {
     const gvn_output *ids = ids_writer ? output->ids : NULL;
     gvn_status status = write_temporary(output, writer, content, error);
+    output->coming_bytes = 0;
     if (status == GVN_OK && ids)
         status = write_temporary(ids, ids_writer, content, error);
     if (status == GVN_OK)
@@ -252,6 +264,7 @@ gvn_status gvn_output_write(gvn_output *output, const gvn_array *array, gvn_erro
     for (int axis = 0; axis < GVN_MAX_RANK; axis++)
         shape[axis] = GVN_ANY_EXTENT;
     GVN_TRY(gvn_host_array_check(array, "the array to write", array->rank, shape, error));
+    output->coming_bytes = npy ? gvn_elements_bytes(array) : 0;
     return gvn_output_fill(output, npy ? write_npy : write_csv, NULL, array, error);
 }
 
@@ -279,6 +292,7 @@ gvn_status gvn_output_write_graph(gvn_output *output, const gvn_graph *graph, gv
     if (!output || !graph || output->format != GVN_FORMAT_GRAPH)
         return GVN_FAIL(error, GVN_ERROR_ARGUMENT,
                         "this needs a graph, and an output that was opened for one");
+    output->coming_bytes = gvn_binary_graph_bytes(graph);
     return gvn_output_fill(output, gvn_binary_graph_write, NULL, graph, error);
 }
 

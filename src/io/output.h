@@ -23,7 +23,8 @@ struct gvn_output {
     gvn_text path;   /* As the caller gave it. */
     gvn_text target; /* With links followed, so that they stay links. */
     gvn_text temporary;
-    gvn_output *ids; /* The file that names the rows of a .npy. */
+    gvn_output *ids;     /* The file that names the rows of a .npy. */
+    size_t coming_bytes; /* The next fill has at least so many, for which room is set aside. */
 };
 
 /* Returns false with errno set if a write fails. */

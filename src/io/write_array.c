@@ -50,13 +50,29 @@ size_t gvn_npy_header(const gvn_array *array, char header[GVN_NPY_HEADER_BYTES])
     return length;
 }
 
+size_t gvn_elements_bytes(const gvn_array *array) {
+    return (size_t)(row_count(array) * array->shape[array->rank - 1]) * gvn_type_size(array->type);
+}
+
+/* Rows that follow each other become one, since a long run passes by zlib's buffer. */
+static gvn_array with_long_rows(gvn_array array) {
+    for (int last = array.rank - 1;
+         last > 0 && array.strides[last - 1] == array.shape[last] * array.strides[last]; last--) {
+        array.shape[last - 1] *= array.shape[last];
+        array.strides[last - 1] = array.strides[last];
+        array.rank--;
+    }
+    return array;
+}
+
 bool gvn_elements_write(gzFile file, const gvn_array *array) {
-    int64_t size = (int64_t)gvn_type_size(array->type), rows = row_count(array);
-    int64_t length = array->shape[array->rank - 1], stride = array->strides[array->rank - 1];
+    const gvn_array joined = with_long_rows(*array);
+    int64_t size = (int64_t)gvn_type_size(joined.type), rows = row_count(&joined);
+    int64_t length = joined.shape[joined.rank - 1], stride = joined.strides[joined.rank - 1];
     int64_t run = stride == 1 ? length : 1;
     for (int64_t row = 0; row < rows; row++)
         for (int64_t place = 0; place < length; place += run) {
-            int64_t index = row_start(array, row) + place * stride;
+            int64_t index = row_start(&joined, row) + place * stride;
             if (!put(file, (const char *)array->data + index * size, (size_t)(run * size)))
                 return false;
         }

@@ -14,6 +14,8 @@ char *gvn_element_write(char *target, const gvn_array *array, int64_t index);
 /* Writes what precedes the elements in a .npy file, and returns its length. */
 size_t gvn_npy_header(const gvn_array *array, char header[GVN_NPY_HEADER_BYTES]);
 
+size_t gvn_elements_bytes(const gvn_array *array);
+
 /* These take a checked host array, and return false with errno set if a write fails. */
 bool gvn_elements_write(gzFile file, const gvn_array *array); /* Bare, in C order. */
 bool gvn_npy_write(gzFile file, const gvn_array *array);

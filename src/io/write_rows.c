@@ -224,8 +224,10 @@ gvn_status gvn_output_write_rows(gvn_context *context, gvn_output *output, const
     self.format = output->format;
     GVN_TRY(check_rows(&self, error));
     GVN_TRY(gvn_context_threads(context, &self.threads, error));
-    if (output->ids)
+    if (output->ids) {
+        output->coming_bytes = gvn_elements_bytes(&self.rows.values);
         return gvn_output_fill(output, write_values, write_ids, &self, error);
+    }
     if (self.format != GVN_FORMAT_CSV && self.format != GVN_FORMAT_WORD2VEC)
         return GVN_FAIL(error, GVN_ERROR_ARGUMENT, "%s was not opened for rows",
                         output->path.characters);
