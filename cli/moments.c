@@ -6,9 +6,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* 32 MiB of float64. */
+/* 32 and 128 MiB of float64. */
 enum {
-    NUMBERS_IN_A_PIECE = 1 << 22
+    SMALL_PIECE = 1 << 22,
+    LARGE_PIECE = 1 << 24
 };
 
 static const char *const kind_names[] = {"raw", "central", "cumulant"};
@@ -69,10 +70,17 @@ static gvn_status read_piece(invocation *call, work *self, int64_t rows, gvn_arr
     return GVN_OK;
 }
 
+/* Each piece costs several passes over the sums, so larger tensors get larger pieces. */
+static int64_t rows_of_a_piece(const work *self) {
+    const int64_t entries = gvn_packed_size(self->variables.count, self->options.order);
+    const int64_t numbers = entries < LARGE_PIECE / 32 ? 32 * entries : LARGE_PIECE;
+    return 1024 + (numbers > SMALL_PIECE ? numbers : SMALL_PIECE) / self->variables.count;
+}
+
 /* A table that is one piece needs no accumulator, which would also sum the lower orders. */
 static gvn_status compute(invocation *call, work *self) {
     const char *path = call->operands[0];
-    int64_t rows = 1024 + NUMBERS_IN_A_PIECE / self->variables.count;
+    int64_t rows = rows_of_a_piece(self);
     gvn_array piece;
     TRY(read_piece(call, self, rows, &piece));
     gvn_status status;

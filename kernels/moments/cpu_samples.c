@@ -1,5 +1,6 @@
 /* Reading the caller's field on the host. */
 #include "base/range.h"
+#include "base/threads.h"
 #include "kernels/moments/cpu.h"
 
 #include <math.h>
@@ -12,6 +13,7 @@ enum {
     SURVEY_SAMPLES = 64,
     SURVEY_VARIABLES = 32,
     SURVEY_LANES = 8,
+    WIDE_SURVEY_VARIABLES = 256,
 };
 
 typedef struct target {
@@ -92,6 +94,14 @@ static double value_at(const gvn_moment_plan *plan, const gvn_piece *piece, int6
                        variable * plan->blocking.variable_stride);
 }
 
+static void find_fault(const gvn_moment_plan *plan, const gvn_piece *piece, int64_t variable,
+                       gvn_survey *survey) {
+    for (int64_t sample = piece->end - 1; !isfinite(survey->sum) && sample >= piece->begin;
+         sample--)
+        if (!isfinite(value_at(plan, piece, sample, variable)))
+            survey->fault = piece->end - sample;
+}
+
 static void close_survey(const gvn_moment_plan *plan, const gvn_piece *piece, int64_t variable,
                          const survey_lanes *lanes, gvn_survey *survey) {
     for (int lane = 0; lane < SURVEY_LANES; lane++) {
@@ -99,10 +109,7 @@ static void close_survey(const gvn_moment_plan *plan, const gvn_piece *piece, in
         survey->low = GVN_MIN(survey->low, lanes->lows[lane]);
         survey->high = GVN_MAX(survey->high, lanes->highs[lane]);
     }
-    for (int64_t sample = piece->end - 1; !isfinite(survey->sum) && sample >= piece->begin;
-         sample--)
-        if (!isfinite(value_at(plan, piece, sample, variable)))
-            survey->fault = piece->end - sample;
+    find_fault(plan, piece, variable, survey);
 }
 
 static void survey_variables(const gvn_moment_plan *plan, const gvn_piece *piece,
@@ -133,6 +140,36 @@ static void survey_variables(const gvn_moment_plan *plan, const gvn_piece *piece
         close_survey(plan, piece, variables.begin + i, &lanes[i], &surveys[i]);
 }
 
+/* The same sums, where a sample's many variables lie side by side and so fill the vectors. */
+static void survey_wide_rows(const gvn_moment_plan *plan, const gvn_piece *piece,
+                             gvn_range variables, gvn_survey *surveys) {
+    _Alignas(GVN_ALIGNMENT) double sums[SURVEY_LANES][WIDE_SURVEY_VARIABLES] = {0},
+                                   origins[WIDE_SURVEY_VARIABLES], lows[WIDE_SURVEY_VARIABLES],
+                                   highs[WIDE_SURVEY_VARIABLES];
+    const int64_t width = variables.end - variables.begin;
+    const void *data = plan->data;
+    const bool single = plan->type == GVN_FLOAT32;
+    for (int64_t i = 0; i < width; i++)
+        origins[i] = lows[i] = highs[i] = value_at(plan, piece, 0, variables.begin + i);
+    for (int64_t sample = piece->begin; sample < piece->end; sample++) {
+        const int64_t first = gvn_sample_at(&plan->blocking, piece, sample) + variables.begin;
+        double *lane = sums[(sample - piece->begin) % SURVEY_LANES];
+        for (int64_t i = 0; i < width; i++) {
+            const double value = element(data, single, first + i);
+            lane[i] += value - origins[i];
+            lows[i] = value < lows[i] ? value : lows[i];
+            highs[i] = value > highs[i] ? value : highs[i];
+        }
+    }
+    for (int64_t i = 0; i < width; i++) {
+        gvn_survey *survey = &surveys[variables.begin + i];
+        *survey = (gvn_survey){origins[i], 0, lows[i], highs[i], 0};
+        for (int lane = 0; lane < SURVEY_LANES; lane++)
+            survey->sum += sums[lane][i];
+        find_fault(plan, piece, variables.begin + i, survey);
+    }
+}
+
 static int threads_for(const gvn_moment_plan *plan, gvn_batch batch) {
     double elements =
         (double)(batch.blocks * batch.pieces) * (double)gvn_packed_unit_length(&plan->blocking);
@@ -141,14 +178,17 @@ static int threads_for(const gvn_moment_plan *plan, gvn_batch batch) {
 
 gvn_status gvn_survey_on_cpu(const gvn_moment_plan *plan, gvn_batch batch, gvn_survey *surveys,
                              gvn_error *error) {
-    int64_t variables = plan->blocking.variables;
+    const int64_t variables = plan->blocking.variables;
+    const bool wide = plan->blocking.variable_stride == 1 && variables > SURVEY_VARIABLES;
+    const int64_t step = wide ? WIDE_SURVEY_VARIABLES : SURVEY_VARIABLES;
+    gvn_threads_start(threads_for(plan, batch));
 #pragma omp parallel for num_threads(threads_for(plan, batch))
     for (int64_t unit = 0; unit < batch.blocks * batch.pieces; unit++) {
         gvn_piece piece = gvn_unit_at(&plan->blocking, batch, unit);
-        for (int64_t first = 0; first < variables; first += SURVEY_VARIABLES)
-            survey_variables(plan, &piece,
-                             (gvn_range){first, GVN_MIN(first + SURVEY_VARIABLES, variables)},
-                             surveys + unit * variables);
+        for (int64_t first = 0; first < variables; first += step)
+            (wide ? survey_wide_rows : survey_variables)(
+                plan, &piece, (gvn_range){first, GVN_MIN(first + step, variables)},
+                surveys + unit * variables);
     }
     return GVN_OK;
 }

@@ -44,6 +44,8 @@ static void shapes_straddle_tiles_chunks_and_pieces(void **state) {
     check_moments(*state, SHAPE(1, 70, 67), options_for(2, GVN_MOMENT_CENTRAL, GVN_ROUTE_FUSED), 8);
     if (test_is_slow_device(*state))
         return;
+    for (unsigned single = 0; single < 2 && is_cpu(*state); single++)
+        check_moments(*state, SHAPE(2, 19, 259), options_for(2, GVN_MOMENT_CENTRAL, 0), single);
     check_moments(*state, SHAPE(2, 8200, 3), options_for(4, GVN_MOMENT_CUMULANT, 0), 12);
     check_moments(*state, SHAPE(1, 310, 23), options_for(4, GVN_MOMENT_CENTRAL, 0), 1);
     check_moments(*state, SHAPE(1, 700, 33), options_for(3, GVN_MOMENT_RAW, 0), 2);
@@ -99,6 +101,24 @@ static void bad_values_are_placed(void **state) {
     }
     release(&samples);
     release(&tensors);
+}
+
+static void bad_values_are_placed_in_wide_rows(void **state) {
+    held samples = hold(GVN_FLOAT64, SHAPE(11, 259), false);
+    held tensor = hold_tensor(GVN_FLOAT32, 0, 259, 2, false, false);
+    const gvn_moments_options options = options_for(2, GVN_MOMENT_CENTRAL, GVN_ROUTE_AUTO);
+    gvn_error error;
+    fill(&samples.array, 1, 0);
+    set(&samples.array, 9 * 259 + 257, NAN);
+    ASSERT_FAILS(gvn_moments(*state, &samples.array, &options, &tensor.array, &error),
+                 GVN_ERROR_INPUT, "sample 9, variable 257 is NaN or infinite");
+    for (int sign = -1; sign <= 1; sign += 2) {
+        set(&samples.array, 9 * 259 + 257, sign * 1e30);
+        ASSERT_FAILS(gvn_moments(*state, &samples.array, &options, &tensor.array, &error),
+                     GVN_ERROR_INPUT, "variable 257 is too large");
+    }
+    release(&samples);
+    release(&tensor);
 }
 
 static gvn_context *open_limited(gvn_context *like, int threads, size_t memory_limit) {
@@ -171,6 +191,7 @@ int main(void) {
         cmocka_unit_test(both_routes_agree),
         cmocka_unit_test(offsets_and_constants_cost_nothing),
         cmocka_unit_test(bad_values_are_placed),
+        cmocka_unit_test(bad_values_are_placed_in_wide_rows),
         cmocka_unit_test(memory_and_threads_change_no_bit),
         cmocka_unit_test(khatri_rao_products),
     };
