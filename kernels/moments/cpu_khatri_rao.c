@@ -15,6 +15,11 @@ typedef struct lines {
     int64_t step, pitch; /* Along a line, and to the next. */
 } lines;
 
+/* A copy costs more than a product, so it must be used often. Eight rows fill whole vectors. */
+static int64_t pattern_rows(int64_t count, int64_t length) {
+    return GVN_MIN(GVN_MIN(PATTERN / length, count), 8 * (1 + count / 128));
+}
+
 #define DEFINE_MULTIPLY(real)                                                                      \
     GVN_INLINE void multiply_line_##real(const real *x, int64_t x_step, const real *y,             \
                                          int64_t y_step, real *restrict z, int64_t z_step,         \
@@ -28,7 +33,7 @@ typedef struct lines {
         const bool plain = product.step == 1 && b.step == 1;                                       \
         if (plain && b.pitch == length && product.pitch == length && 2 * length <= PATTERN) {      \
             real pattern[PATTERN];                                                                 \
-            const int64_t all = count * length, most = GVN_MIN(PATTERN / length * length, all);    \
+            const int64_t all = count * length, most = pattern_rows(count, length) * length;       \
             for (int64_t i = 0; i < length; i++)                                                   \
                 for (int64_t at = i; at < most; at += length)                                      \
                     pattern[at] = x[i * a.step];                                                   \

@@ -5,21 +5,25 @@ from collections.abc import Sequence
 from typing import Unpack
 
 from gravane import _native
-from gravane._arrays import Array, as_floats, as_type, empty, overwritten, shape_of, type_name
+from gravane._arrays import Array, as_array, as_type, empty, overwritten, shape_of, type_name
 from gravane._settings import Settings
 
 
-def _factors(values: Sequence[object]) -> tuple[list[Array], list[tuple[int, ...]], str]:
+def _factors(values: Sequence[object]) -> tuple[list[Array], list[tuple[int, int]], str]:
     """The matrices in their common type, their shapes, and that type."""
-    matrices = [as_floats(value, "a factor") for value in values]
-    shapes = [shape_of(matrix) for matrix in matrices]
-    for shape in shapes:
+    matrices, shapes, types = [], [], set()
+    for value in values:  # One pass, since a small product takes only microseconds.
+        matrix = as_array(value, "a factor")
+        shape = shape_of(matrix)
         if len(shape) != 2:
             raise ValueError(f"a factor has the shape {tuple(shape)}, and needs 2 axes")
-    types = {type_name(matrix) for matrix in matrices}
-    if len(types) > 1:
-        matrices = [as_type(matrix, "float64") for matrix in matrices]
-    return matrices, shapes, max(types)
+        matrices.append(matrix)
+        shapes.append(shape)
+        types.add(type_name(matrix))
+    dtype = types.pop()
+    if types or dtype[0] != "f":
+        return [as_type(matrix, "float64") for matrix in matrices], shapes, "float64"
+    return matrices, shapes, dtype
 
 
 def matmul(a: Array, b: Array, *, out: Array = None, **settings: Unpack[Settings]) -> Array:
