@@ -39,6 +39,11 @@ def rounded(value: float, digits: int = 2) -> str:
     return f"{float(f'{value:.{digits}g}'):,g}"
 
 
+def shown(times: float) -> str:
+    """A loss is never rounded up to a tie."""
+    return rounded(min(times, 0.99) if times < 1 else times, 3 if times >= 10 else 2)
+
+
 def scaled(value: float, suffixes: dict[float, str]) -> str:
     scale = max((scale for scale in suffixes if scale <= value), default=min(suffixes))
     return rounded(value / scale) + suffixes[scale]
@@ -54,7 +59,7 @@ def cell(result: Result | None) -> str:
         speed = scaled(1 / rate, {1e-6: " µs", 1e-3: " ms", 1: " s"})
     else:
         speed = scaled(rate, {1: "", 1e3: "k", 1e6: "M", 1e9: "G"}) + f" {unit}/s"
-    return f"**{rounded(ratio(result), 3 if ratio(result) >= 10 else 2)}**; {speed}"
+    return f"**{shown(ratio(result))}**; {speed}"
 
 
 def rows_of(results: list[Result], modules: tuple[str, ...]) -> Rows:
@@ -86,7 +91,7 @@ def summary(heading: str, rows: Rows) -> list[str]:
     link = f"[{heading}](#{heading.lower().replace(' ', '-')})"
     figures = (statistics.geometric_mean(ratios), min(ratios))
     counts = (sum(each < bar for each in ratios) for bar in (2, 1))
-    return [link, str(len(ratios)), *map(rounded, figures), *map(str, counts)]
+    return [link, str(len(ratios)), *map(shown, figures), *map(str, counts)]
 
 
 def main() -> None:

@@ -1,5 +1,5 @@
 /*
- * The parts of gravane bench. They share a *run*: the JSON object of docs/performance.md, with
+ * The parts of gravane bench. They share a *run*: the JSON object of docs/bench.md, with
  * `devices`, `results` and `left_out`. It may come from a file, so any key may be absent or odd.
  */
 #ifndef GRAVANE_CLI_BENCH_H

@@ -4,7 +4,7 @@
 
 #include <gravane/measure.h>
 
-/* What one run does. docs/performance.md has the rules for counting. */
+/* What one run does. docs/bench.md has the rules for counting. */
 typedef struct case_work {
     double count;
     const char *unit; /* Of `count`, in the plural. */
