@@ -29,6 +29,8 @@ HEADINGS = {
     "Moments": ("moments",),
     "Files": ("molecules", "files"),
 }
+# These are pinned only so that a peer runs.
+NO_PEERS = ("pydantic", "pyyaml", "threadpoolctl", "torchdata")
 
 
 def ratio(result: Result) -> float:
@@ -106,6 +108,7 @@ def main() -> None:
     heads = ["System", "Timings", "Geometric mean", "Lowest", "Under 2", "Under 1"]
     print(table(heads, [summary(*each) for each in found.items()]))
     versions = sorted({each for run in runs for each in run["versions"].items()})
+    versions = [each for each in versions if each[0] not in NO_PEERS]
     print("\nPeers: " + ", ".join(" ".join(each) for each in versions) + ".")
     for heading, rows in found.items():
         print(f"\n### {heading}\n\n{details(rows)}")
