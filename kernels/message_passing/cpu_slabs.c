@@ -58,7 +58,7 @@ static slabs choose_slabs(const gvn_device *device, const gvn_step *step) {
     return plan.bytes + more * sizeof(float) <= gvn_device_spare_memory(device) ? plan : (slabs){0};
 }
 
-static void copy_slab(const gvn_device *device, gvn_dense from, gvn_dense to, int64_t rows,
+static void copy_slab(const gvn_device *device, gvn_row_major from, gvn_row_major to, int64_t rows,
                       int64_t columns) {
     const float *source = gvn_host_pointer(from.address);
     float *target = gvn_host_pointer(to.address);
@@ -75,7 +75,7 @@ static gvn_status sort_weights(gvn_device *device, gvn_step *step, gvn_memory **
                                gvn_error *error) {
     size_t bytes = (size_t)step->side->positions * sizeof(float);
     GVN_TRY(gvn_device_allocate(device, GVN_MEMORY_DEVICE, bytes, sorted, error));
-    const gvn_dense given = step->views[GVN_WEIGHTS].dense;
+    const gvn_row_major given = step->views[GVN_WEIGHTS].dense;
     const float *weights = gvn_host_pointer(given.address);
     const int32_t *edges = gvn_host_pointer(step->side->edges);
     float *in_order = (*sorted)->host;
@@ -85,7 +85,7 @@ static gvn_status sort_weights(gvn_device *device, gvn_step *step, gvn_memory **
         prefetch_row(weights, edges[position + WEIGHTS_AHEAD] * stride, 1);
         in_order[position] = weights[edges[position] * stride];
     }
-    step->views[GVN_WEIGHTS].dense = (gvn_dense){gvn_at(*sorted, 0), 1};
+    step->views[GVN_WEIGHTS].dense = (gvn_row_major){gvn_at(*sorted, 0), 1};
     step->views[GVN_WEIGHTS].by = GVN_BY_POSITION;
     return GVN_OK;
 }
@@ -116,9 +116,9 @@ static gvn_status fold_slabs(gvn_device *device, const gvn_step *step, slabs pla
             if (slab.views[role].span == GVN_SPAN_FEATURES)
                 slab.views[role].dense.address.offset += (size_t)first * sizeof(float);
         for (int i = 0; i < plan.role_count; i++) {
-            gvn_dense *array = &slab.views[plan.roles[i]].dense;
-            gvn_dense copy = {gvn_at(copies, (size_t)(i * plan.columns) * sizeof(float)),
-                              plan.role_count * plan.columns};
+            gvn_row_major *array = &slab.views[plan.roles[i]].dense;
+            gvn_row_major copy = {gvn_at(copies, (size_t)(i * plan.columns) * sizeof(float)),
+                                  plan.role_count * plan.columns};
             copy_slab(device, *array, copy, step->side->neighbour_count, slab.settings.head_width);
             *array = copy;
         }

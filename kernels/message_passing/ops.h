@@ -7,16 +7,16 @@
 #include "kernels/message_passing/arguments.h"
 
 /* Rows of floats, each contiguous. Without memory, the array is absent. */
-typedef struct gvn_dense {
+typedef struct gvn_row_major {
     gvn_address address;
     int64_t stride; /* In elements. */
-} gvn_dense;
+} gvn_row_major;
 
 /*
  * Whether a GPU can move the rows 16 bytes at a time. A borrowed CUDA pointer can start anywhere.
  * An OpenCL handle is a host object, and so aligned.
  */
-static inline bool gvn_is_wide(gvn_dense array) {
+static inline bool gvn_is_wide(gvn_row_major array) {
     uintptr_t first = (uintptr_t)array.address.memory->handle + array.address.offset;
     return first % 16 == 0 && array.stride % 4 == 0;
 }
@@ -64,7 +64,7 @@ typedef enum gvn_view_span {
 } gvn_view_span;
 
 typedef struct gvn_view {
-    gvn_dense dense;
+    gvn_row_major dense;
     enum gvn_indexing by;
     /* For streaming. An output goes by row or by edge, and is wholly written. */
     gvn_view_span span;
@@ -73,7 +73,7 @@ typedef struct gvn_view {
 
 #define GVN_MOST_VIEWS 20
 
-static inline gvn_view gvn_view_of(gvn_dense dense, enum gvn_indexing by) {
+static inline gvn_view gvn_view_of(gvn_row_major dense, enum gvn_indexing by) {
     return (gvn_view){.dense = dense, .by = dense.address.memory ? by : GVN_ABSENT};
 }
 

@@ -7,8 +7,8 @@
 
 #include <gravane/gnn.h>
 
-static inline gvn_dense gvn_dense_of(gvn_grid grid) {
-    return (gvn_dense){grid.address, grid.columns};
+static inline gvn_row_major gvn_row_major_of(gvn_grid grid) {
+    return (gvn_row_major){grid.address, grid.columns};
 }
 
 /* A kind of layer that only classifiers have. */

@@ -84,8 +84,8 @@ static gvn_dense_settings activation_of(int activation, gvn_dropout *dropout) {
 
 static gvn_aggregation pooling(const gvn_stage *stage, const gvn_trace *trace) {
     return (gvn_aggregation){(gvn_reduction)stage->setting, trace->out.columns, .scatter = true,
-                             .values = gvn_dense_of(trace->pass.input.values),
-                             .out = gvn_dense_of(trace->out)};
+                             .values = gvn_row_major_of(trace->pass.input.values),
+                             .out = gvn_row_major_of(trace->out)};
 }
 
 static void run_layer(gvn_network *network, const gvn_batch *batch, int index,
@@ -164,8 +164,8 @@ static gvn_grid undo_stage(const gvn_network *network, const gvn_batch *batch, i
                                                 : GVN_NO_GRID};
     if (stage->role == GVN_STAGE_POOL) {
         gvn_aggregation job = pooling(stage, trace);
-        gvn_aggregation_gradients found = {gvn_dense_of(given),
-                                           .values = gvn_dense_of(wanted.input)};
+        gvn_aggregation_gradients found = {gvn_row_major_of(given),
+                                           .values = gvn_row_major_of(wanted.input)};
         GVN_WORK(work, gvn_queue_aggregate_backward(&work->operation, batch->pool, &job, &found,
                                                     work->error));
         return wanted.input;

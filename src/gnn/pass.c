@@ -63,10 +63,10 @@ static void linear(gvn_work *work, gvn_layer_input input, gvn_grid weight, gvn_g
         return;
     }
     gvn_aggregation job = {.width = out.columns,
-                           .values = gvn_dense_of(weight),
-                           .weights = gvn_dense_of(input.values),
-                           .out = gvn_dense_of(out),
-                           .addend = gvn_dense_of(accumulate ? out : GVN_NO_GRID),
+                           .values = gvn_row_major_of(weight),
+                           .weights = gvn_row_major_of(input.values),
+                           .out = gvn_row_major_of(out),
+                           .addend = gvn_row_major_of(accumulate ? out : GVN_NO_GRID),
                            .bias = bias.address};
     GVN_WORK(work, gvn_queue_aggregate(&work->operation, input.entries, &job, work->error));
 }
@@ -76,9 +76,9 @@ static void linear_backward(gvn_work *work, gvn_layer_input input, gvn_grid weig
                             gvn_grid weight_gradient, bool accumulate, gvn_grid input_gradient) {
     gvn_aggregation job = {.width = given.columns,
                            .reversed = true,
-                           .values = gvn_dense_of(given),
-                           .weights = gvn_dense_of(input.values),
-                           .out = gvn_dense_of(weight_gradient)};
+                           .values = gvn_row_major_of(given),
+                           .weights = gvn_row_major_of(input.values),
+                           .out = gvn_row_major_of(weight_gradient)};
     if (!input.entries)
         gvn_work_sum_outer_products(work, weight_gradient, given, input.values);
     else if (gvn_has(weight_gradient))
@@ -147,10 +147,10 @@ static gvn_attention attention_of(const gvn_layer_pass *pass, const gvn_saved *s
         .options = pass->form.attention,
         .heads = pass->form.heads,
         .head_width = pass->form.width / pass->form.heads,
-        .values = gvn_dense_of(saved->hidden),
-        .source_scores = gvn_dense_of(saved->source_scores),
-        .target_scores = gvn_dense_of(saved->target_scores),
-        .normalizers = gvn_dense_of(saved->normalizers),
+        .values = gvn_row_major_of(saved->hidden),
+        .source_scores = gvn_row_major_of(saved->source_scores),
+        .target_scores = gvn_row_major_of(saved->target_scores),
+        .normalizers = gvn_row_major_of(saved->normalizers),
     };
 }
 
@@ -166,7 +166,7 @@ static void attend(gvn_work *work, const gvn_layer_pass *pass, const gvn_saved *
              GVN_READ_WHOLE(parameters[GVN_TARGET_ATTENTION]));
     gvn_grid joined = average ? gvn_grid_new(work, values.rows, values.columns) : out;
     gvn_attention job = attention_of(pass, saved);
-    job.out = gvn_dense_of(joined);
+    job.out = gvn_row_major_of(joined);
     job.bias = (average ? GVN_NO_GRID : parameters[GVN_FIRST_BIAS]).address;
     GVN_WORK(work, gvn_queue_attend(&work->operation, pass->plan, &job, work->error));
     if (average)
@@ -187,8 +187,8 @@ static void attend_backward(gvn_work *work, const gvn_layer_pass *pass, const gv
     gvn_grid values = gvn_grid_new(work, rows, width);
     gvn_grid sources = gvn_grid_new(work, rows, heads), targets = gvn_grid_new(work, rows, heads);
     gvn_attention job = attention_of(pass, saved);
-    gvn_attention_gradients found = {gvn_dense_of(joined), gvn_dense_of(values),
-                                     gvn_dense_of(sources), gvn_dense_of(targets)};
+    gvn_attention_gradients found = {gvn_row_major_of(joined), gvn_row_major_of(values),
+                                     gvn_row_major_of(sources), gvn_row_major_of(targets)};
     GVN_WORK(work,
              gvn_queue_attend_backward(&work->operation, pass->plan, &job, &found, work->error));
     gvn_work_sum_columns(work, wanted[GVN_SOURCE_ATTENTION], saved->hidden, sources);

@@ -33,8 +33,8 @@ static void normalize(gvn_work *work, const gvn_layer_pass *pass, const gvn_save
         aggregate(work, pass,
                   (gvn_aggregation){.width = 1,
                                     .scatter = true,
-                                    .values = gvn_dense_of(weights_of(pass, saved)),
-                                    .out = gvn_dense_of(scales)});
+                                    .values = gvn_row_major_of(weights_of(pass, saved)),
+                                    .out = gvn_row_major_of(scales)});
     gvn_grid degrees =
         pass->weighted ? scales : (gvn_grid){adjacency.inverse_degrees, scales.rows, 1};
     GVN_STEP(work, GVN_KIND(GVN_ROOT, .inverse = pass->weighted), scales, GVN_WRITE(scales),
@@ -47,18 +47,18 @@ static gvn_aggregation combination(gvn_work *work, const gvn_layer_pass *pass,
     gvn_aggregation job = {
         .reduction = pass->form.reduce,
         .width = values.columns,
-        .values = gvn_dense_of(values),
-        .weights = gvn_dense_of(weights_of(pass, saved)),
-        .out = gvn_dense_of(out),
-        .scales = gvn_dense_of(saved->scales),
-        .row_scales = gvn_dense_of(saved->scales),
+        .values = gvn_row_major_of(values),
+        .weights = gvn_row_major_of(weights_of(pass, saved)),
+        .out = gvn_row_major_of(out),
+        .scales = gvn_row_major_of(saved->scales),
+        .row_scales = gvn_row_major_of(saved->scales),
     };
     gvn_grid epsilon = pass->parameters[GVN_EPSILON];
     if (gvn_has(epsilon))
         GVN_STEP(work, GVN_KIND(GVN_SCALE, .factor = 1), out, GVN_WRITE(out),
                  GVN_READ(values), [3] = GVN_READ_WHOLE(epsilon));
     if (pass->form.kind == GVN_LAYER_GIN)
-        job.addend = gvn_dense_of(gvn_has(epsilon) ? out : values);
+        job.addend = gvn_row_major_of(gvn_has(epsilon) ? out : values);
     return job;
 }
 
@@ -83,10 +83,10 @@ void gvn_propagate_backward(gvn_work *work, const gvn_layer_pass *pass, const gv
     }
     aggregate_backward(work, pass,
                        (gvn_aggregation){pass->form.reduce, out_gradient.columns,
-                                         .values = gvn_dense_of(values),
-                                         .out = gvn_dense_of(saved->gathered)},
-                       (gvn_aggregation_gradients){gvn_dense_of(out_gradient),
-                                                   .values = gvn_dense_of(values_gradient)});
+                                         .values = gvn_row_major_of(values),
+                                         .out = gvn_row_major_of(saved->gathered)},
+                       (gvn_aggregation_gradients){gvn_row_major_of(out_gradient),
+                                                   .values = gvn_row_major_of(values_gradient)});
 }
 
 static gvn_grid scale_rows(gvn_work *work, gvn_grid values, gvn_grid scales, float factor) {
@@ -105,9 +105,9 @@ static void add_through_degrees(gvn_work *work, const gvn_layer_pass *pass, cons
     gvn_grid sums = gvn_grid_new(work, saved->scales.rows, 1);
     gvn_aggregation job = {.width = 1,
                            .scatter = true,
-                           .values = gvn_dense_of(direct),
-                           .weights = gvn_dense_of(weights_of(pass, saved)),
-                           .out = gvn_dense_of(sums)};
+                           .values = gvn_row_major_of(direct),
+                           .weights = gvn_row_major_of(weights_of(pass, saved)),
+                           .out = gvn_row_major_of(sums)};
     aggregate(work, pass, job);
     job.reversed = true;
     job.addend = job.out;
@@ -115,9 +115,9 @@ static void add_through_degrees(gvn_work *work, const gvn_layer_pass *pass, cons
     gvn_grid degrees =
         scale_rows(work, scale_rows(work, sums, saved->scales, -0.5F), saved->scales, 1);
     gvn_grid indirect = gvn_grid_new(work, direct.rows, 1);
-    aggregate_backward(
-        work, pass, (gvn_aggregation){.width = 1, .scatter = true},
-        (gvn_aggregation_gradients){gvn_dense_of(degrees), .values = gvn_dense_of(indirect)});
+    aggregate_backward(work, pass, (gvn_aggregation){.width = 1, .scatter = true},
+                       (gvn_aggregation_gradients){gvn_row_major_of(degrees),
+                                                   .values = gvn_row_major_of(indirect)});
     gvn_work_scale(work, direct, direct, 1, indirect);
 }
 
@@ -129,12 +129,12 @@ static void weights_backward(gvn_work *work, const gvn_layer_pass *pass, const g
         values = scale_rows(work, values, saved->scales, 1);
         out_gradient = scale_rows(work, out_gradient, saved->scales, 1);
     }
-    aggregate_backward(
-        work, pass,
-        (gvn_aggregation){.width = values.columns,
-                          .values = gvn_dense_of(values),
-                          .weights = gvn_dense_of(weights_of(pass, saved))},
-        (gvn_aggregation_gradients){gvn_dense_of(out_gradient), .weights = gvn_dense_of(gradient)});
+    aggregate_backward(work, pass,
+                       (gvn_aggregation){.width = values.columns,
+                                         .values = gvn_row_major_of(values),
+                                         .weights = gvn_row_major_of(weights_of(pass, saved))},
+                       (gvn_aggregation_gradients){gvn_row_major_of(out_gradient),
+                                                   .weights = gvn_row_major_of(gradient)});
     if (pass->form.normalized)
         add_through_degrees(work, pass, saved, gradient);
     if (!renumbered)

@@ -3,11 +3,11 @@
 #include "src/message_passing/operators.h"
 #include "src/message_passing/steps.h"
 
-static gvn_status scales_of_mean(const gvn_operation *operation, gvn_plan *plan, gvn_dense *scales,
-                                 gvn_error *error) {
+static gvn_status scales_of_mean(const gvn_operation *operation, gvn_plan *plan,
+                                 gvn_row_major *scales, gvn_error *error) {
     const gvn_plan_arrays *arrays;
     GVN_TRY(gvn_plan_near(plan, operation->device, &arrays, error));
-    *scales = (gvn_dense){arrays->inverse_degrees, 1};
+    *scales = (gvn_row_major){arrays->inverse_degrees, 1};
     return GVN_OK;
 }
 
@@ -21,7 +21,7 @@ static gvn_step step_for(const gvn_aggregation *job, gvn_step_kind kind, enum gv
 
 gvn_status gvn_queue_aggregate(const gvn_operation *operation, gvn_plan *plan,
                                const gvn_aggregation *job, gvn_error *error) {
-    gvn_dense row_scales = job->row_scales;
+    gvn_row_major row_scales = job->row_scales;
     if (job->reduction == GVN_REDUCE_MEAN)
         GVN_TRY(scales_of_mean(operation, plan, &row_scales, error));
     gvn_step step = step_for(job, GVN_FOLD, GVN_WEIGHTED);
@@ -30,7 +30,7 @@ gvn_status gvn_queue_aggregate(const gvn_operation *operation, gvn_plan *plan,
     step.views[GVN_SCALES] = gvn_view_of(job->scales, GVN_BY_NEIGHBOUR);
     step.views[GVN_ROW_SCALES] = gvn_view_of(row_scales, GVN_BY_ROW);
     step.views[GVN_ADDEND] = gvn_view_of(job->addend, GVN_BY_ROW);
-    step.views[GVN_BIAS] = gvn_view_of((gvn_dense){job->bias, 0}, GVN_BY_ROW);
+    step.views[GVN_BIAS] = gvn_view_of((gvn_row_major){job->bias, 0}, GVN_BY_ROW);
     step.views[GVN_OUT] = gvn_view_of(job->out, GVN_BY_ROW);
     step.views[GVN_ARG] = gvn_view_of(job->arg, GVN_BY_ROW);
     return gvn_step_run(operation, plan, job->reversed ? GVN_SOURCE_ORDER : GVN_TARGET_ORDER, &step,
@@ -40,12 +40,12 @@ gvn_status gvn_queue_aggregate(const gvn_operation *operation, gvn_plan *plan,
 /* What each target hands back to its edges, and the formulas that make gradients of it. */
 typedef struct backflow {
     enum gvn_formula to_values, to_weights;
-    gvn_dense b, c, scales;
+    gvn_row_major b, c, scales;
 } backflow;
 
 static gvn_status flow_to_values(const gvn_operation *operation, gvn_plan *plan,
-                                 const gvn_aggregation *job, const backflow *flow, gvn_dense out,
-                                 gvn_error *error) {
+                                 const gvn_aggregation *job, const backflow *flow,
+                                 gvn_row_major out, gvn_error *error) {
     gvn_step step = step_for(job, job->scatter ? GVN_MAP : GVN_FOLD, flow->to_values);
     enum gvn_indexing own = job->scatter ? GVN_BY_EDGE : GVN_BY_ROW;
     enum gvn_indexing of_target = job->scatter ? GVN_BY_ROW : GVN_BY_NEIGHBOUR;
@@ -63,8 +63,8 @@ static gvn_status flow_to_values(const gvn_operation *operation, gvn_plan *plan,
 }
 
 static gvn_status flow_to_weights(const gvn_operation *operation, gvn_plan *plan,
-                                  const gvn_aggregation *job, const backflow *flow, gvn_dense out,
-                                  gvn_error *error) {
+                                  const gvn_aggregation *job, const backflow *flow,
+                                  gvn_row_major out, gvn_error *error) {
     gvn_step step = step_for(job, GVN_MAP, flow->to_weights);
     if (flow->to_weights == GVN_PRODUCT)
         step.views[GVN_WEIGHTS] = (gvn_view){0};
@@ -78,8 +78,8 @@ static gvn_status flow_to_weights(const gvn_operation *operation, gvn_plan *plan
 
 /* Shares out the gradient: equally among ties, or by the product of the factors that are not 0. */
 static gvn_status find_shares(const gvn_operation *operation, gvn_plan *plan,
-                              const gvn_aggregation *job, const backflow *flow, gvn_dense gradient,
-                              gvn_error *error) {
+                              const gvn_aggregation *job, const backflow *flow,
+                              gvn_row_major gradient, gvn_error *error) {
     bool product = job->reduction == GVN_REDUCE_MUL;
     gvn_step step = step_for(job, GVN_FOLD, product ? GVN_UNLESS_ZERO : GVN_IS_EXTREME);
     step.settings.combination = product ? GVN_MULTIPLYING : GVN_ADDING;

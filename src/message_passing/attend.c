@@ -29,7 +29,7 @@ static gvn_step step_for(const gvn_attention *job, enum gvn_attention_pass pass)
 }
 
 static gvn_status list_coefficients(const gvn_operation *operation, gvn_plan *plan,
-                                    const gvn_attention *job, gvn_dense normalizers,
+                                    const gvn_attention *job, gvn_row_major normalizers,
                                     gvn_error *error) {
     gvn_step step = gvn_step_of(GVN_MAP, GVN_COEFFICIENT, job->heads, 1);
     step.settings.slope = (float)job->options.slope;
@@ -43,7 +43,7 @@ static gvn_status list_coefficients(const gvn_operation *operation, gvn_plan *pl
 static gvn_status attend(const gvn_operation *operation, gvn_plan *plan, const gvn_attention *job,
                          gvn_temporary *greatest, gvn_temporary *spare, gvn_error *error) {
     int64_t targets = gvn_plan_measure(plan).targets;
-    gvn_dense normalizers = job->normalizers;
+    gvn_row_major normalizers = job->normalizers;
     if (job->coefficients.address.memory && !normalizers.address.memory) {
         GVN_TRY(gvn_temporary_allocate(operation->device, targets, job->heads, spare, error));
         normalizers = spare->dense;
@@ -56,7 +56,7 @@ static gvn_status attend(const gvn_operation *operation, gvn_plan *plan, const g
     gvn_step step = step_for(job, GVN_ATTENTION_FORWARD);
     step.views[GVN_A] = gvn_view_of(job->values, GVN_BY_NEIGHBOUR);
     step.views[GVN_SHIFTS] = gvn_view_of(greatest->dense, GVN_BY_ROW);
-    step.views[GVN_BIAS] = gvn_view_of((gvn_dense){job->bias, 0}, GVN_BY_ROW);
+    step.views[GVN_BIAS] = gvn_view_of((gvn_row_major){job->bias, 0}, GVN_BY_ROW);
     step.views[GVN_OUT] = gvn_view_of(job->out, GVN_BY_ROW);
     step.views[GVN_HEAD_OUT] = gvn_view_of(normalizers, GVN_BY_ROW);
     GVN_TRY(gvn_step_run(GVN_PART(operation, 1, 3), plan, GVN_TARGET_ORDER, &step, error));

@@ -50,7 +50,7 @@ static gvn_status check_apart(const gvn_binding *binding, const bound *last, gvn
 }
 
 gvn_status gvn_bind(gvn_binding *binding, const gvn_array *array, const char *name, int flags,
-                    int64_t rows, int64_t *columns, gvn_dense *dense, gvn_error *error) {
+                    int64_t rows, int64_t *columns, gvn_row_major *dense, gvn_error *error) {
     if (flags & GVN_BOUND_OPTIONAL && !gvn_is_given(array))
         return GVN_OK;
     bound *entry = &binding->arrays[binding->count];
@@ -114,7 +114,7 @@ static gvn_status resolve(bound *entry, const gvn_device *device, gvn_error *err
     bool suits = gvn_type_size(array->type) == sizeof(float) &&
                  (columns == 1 || array->strides[1] == 1) && (rows == 1 || array->strides[0] >= 0);
     *entry->dense =
-        (gvn_dense){gvn_at(&entry->host, 0), suits && !empty ? array->strides[0] : columns};
+        (gvn_row_major){gvn_at(&entry->host, 0), suits && !empty ? array->strides[0] : columns};
     /* Nothing is read from an empty array, so it serves as it is on every device. */
     entry->host = (gvn_memory){.host = empty ? entry : array->data};
     if (empty)

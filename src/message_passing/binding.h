@@ -21,7 +21,7 @@ typedef struct gvn_binding {
         const char *name;
         gvn_array array; /* With two axes. */
         int flags;
-        gvn_dense *dense;
+        gvn_row_major *dense;
         gvn_memory
             host; /* The caller's array or, if it needs converting, a copy of some columns. */
         bool converted;
@@ -52,7 +52,7 @@ gvn_status gvn_heads_check(int64_t heads, int64_t features, const char *name, gv
  * is set from the array. An optional array that is absent changes neither.
  */
 gvn_status gvn_bind(gvn_binding *binding, const gvn_array *array, const char *name, int flags,
-                    int64_t rows, int64_t *columns, gvn_dense *dense, gvn_error *error);
+                    int64_t rows, int64_t *columns, gvn_row_major *dense, gvn_error *error);
 
 typedef gvn_status gvn_bound_work(const gvn_operation *operation, gvn_plan *plan, void *state,
                                   gvn_error *error);

@@ -11,8 +11,8 @@ typedef struct call {
     int64_t width, heads;
     gvn_edge_end end;
     gvn_edge_operation operation;
-    gvn_dense of_ends[2], gradients_of_ends[2];
-    gvn_dense logits, out, out_gradient;
+    gvn_row_major of_ends[2], gradients_of_ends[2];
+    gvn_row_major logits, out, out_gradient;
 } call;
 
 static gvn_status begin(call *self, const gvn_plan *plan, gvn_error *error) {
@@ -27,14 +27,14 @@ static gvn_status begin(call *self, const gvn_plan *plan, gvn_error *error) {
 
 static gvn_status bind_end(call *self, gvn_edge_end end, const gvn_array *array, const char *name,
                            int flags, gvn_error *error) {
-    gvn_dense *dense = flags & GVN_BOUND_OUTPUT ? self->gradients_of_ends : self->of_ends;
+    gvn_row_major *dense = flags & GVN_BOUND_OUTPUT ? self->gradients_of_ends : self->of_ends;
     return gvn_bind(&self->binding, array, name, flags,
                     end == GVN_SOURCE ? self->sizes.sources : self->sizes.targets, &self->width,
                     &dense[end], error);
 }
 
 static gvn_status bind_edges(call *self, const gvn_array *array, const char *name, int flags,
-                             gvn_dense *dense, gvn_error *error) {
+                             gvn_row_major *dense, gvn_error *error) {
     bool dot = self->operation == GVN_EDGE_DOT;
     GVN_TRY(gvn_bind(&self->binding, array, name, flags, self->sizes.edges,
                      dot ? &self->heads : &self->width, dense, error));
@@ -165,7 +165,7 @@ static gvn_status fold_into(const gvn_operation *operation, gvn_plan *plan, gvn_
 }
 
 static gvn_status map_into(const gvn_operation *operation, gvn_plan *plan, gvn_step *step,
-                           enum gvn_formula formula, gvn_dense out, gvn_error *error) {
+                           enum gvn_formula formula, gvn_row_major out, gvn_error *error) {
     step->kind = GVN_MAP;
     step->settings.formula = formula;
     step->views[GVN_OUT] = gvn_view_of(out, GVN_BY_EDGE);

@@ -24,7 +24,7 @@ typedef struct composer {
     unsigned wanted; /* A bit for each operand whose gradient is to be found. */
     gvn_builder builder;
     int message;
-    gvn_dense gradient, mark;
+    gvn_row_major gradient, mark;
     int passes_done, most_passes; /* For the progress. */
 } composer;
 
@@ -46,7 +46,7 @@ static draft start_draft(const composer *self, gvn_place rows, enum gvn_combiner
     return started;
 }
 
-static gvn_view view_of(const draft *in, gvn_dense dense, gvn_place place, bool single) {
+static gvn_view view_of(const draft *in, gvn_row_major dense, gvn_place place, bool single) {
     const enum gvn_indexing by = place == GVN_AT_EDGE ? GVN_BY_EDGE
                                  : place == in->rows  ? GVN_BY_ROW
                                                       : GVN_BY_NEIGHBOUR;
@@ -54,7 +54,7 @@ static gvn_view view_of(const draft *in, gvn_dense dense, gvn_place place, bool 
 }
 
 static void add_output(draft *to, int value, gvn_view view, enum gvn_finish finish,
-                       gvn_dense partner) {
+                       gvn_row_major partner) {
     if (to->no_columns && !gvn_is_single(&view))
         return;
     gvn_message_output *output = &to->pass.outputs[to->count];
@@ -117,8 +117,8 @@ static gvn_status run_draft(composer *self, draft *whole, gvn_error *error) {
 }
 
 /* Reduces one value over each target's edges. A partner is the gradient of the result. */
-static gvn_status reduce(composer *self, enum gvn_combiner combination, int value, gvn_dense out,
-                         enum gvn_finish finish, gvn_error *error) {
+static gvn_status reduce(composer *self, enum gvn_combiner combination, int value,
+                         gvn_row_major out, enum gvn_finish finish, gvn_error *error) {
     draft only = start_draft(self, GVN_AT_TARGET, combination);
     add_output(&only, value, view_of(&only, out, GVN_AT_TARGET, false), finish, self->job->out);
     return run_draft(self, &only, error);
@@ -158,7 +158,7 @@ static gvn_status pass_reduction(composer *self, gvn_temporary temporaries[2], i
     if (job->reduction == GVN_REDUCE_MEAN) {
         const gvn_plan_arrays *arrays;
         GVN_TRY(gvn_plan_near(self->plan, device, &arrays, error));
-        self->mark = (gvn_dense){arrays->inverse_degrees, 1};
+        self->mark = (gvn_row_major){arrays->inverse_degrees, 1};
         *reaching =
             gvn_apply(&self->builder, GVN_MULTIPLY, *reaching, gvn_element(&self->builder, MARK));
     }

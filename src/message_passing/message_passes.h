@@ -28,10 +28,10 @@ typedef struct gvn_message_job {
     gvn_message_operand operands[GVN_MESSAGE_NAMES];
     int operand_count;
     struct gvn_message_dense {
-        gvn_dense values, gradient;
+        gvn_row_major values, gradient;
         bool single; /* It has one column, where the job has more. */
     } arrays[GVN_MESSAGE_NAMES];
-    gvn_dense out; /* Going backward, its gradient. */
+    gvn_row_major out; /* Going backward, its gradient. */
     gvn_arena arena;
 } gvn_message_job;
 

@@ -13,12 +13,12 @@ typedef struct gvn_aggregation {
     int64_t width;
     int64_t heads; /* The columns of `weights`; 0 counts as 1. */
     bool scatter;  /* `values` has a row for each edge. */
-    gvn_dense values, weights, out, arg;
+    gvn_row_major values, weights, out, arg;
     /* The backward pass knows nothing of these. */
-    bool reversed;        /* From targets to sources, which is the transpose. Not for a mean. */
-    gvn_dense scales;     /* One for each source, or if reversed each target. */
-    gvn_dense row_scales; /* One for each row of `out`. Not for a mean. */
-    gvn_dense addend;     /* It may be `out`. */
+    bool reversed;            /* From targets to sources, which is the transpose. Not for a mean. */
+    gvn_row_major scales;     /* One for each source, or if reversed each target. */
+    gvn_row_major row_scales; /* One for each row of `out`. Not for a mean. */
+    gvn_row_major addend;     /* It may be `out`. */
     gvn_address bias;
 } gvn_aggregation;
 
@@ -26,8 +26,8 @@ gvn_status gvn_queue_aggregate(const gvn_operation *operation, gvn_plan *plan,
                                const gvn_aggregation *job, gvn_error *error);
 
 typedef struct gvn_aggregation_gradients {
-    gvn_dense out;             /* Given. */
-    gvn_dense values, weights; /* Set, where present. */
+    gvn_row_major out;             /* Given. */
+    gvn_row_major values, weights; /* Set, where present. */
 } gvn_aggregation_gradients;
 
 gvn_status gvn_queue_aggregate_backward(const gvn_operation *operation, gvn_plan *plan,
@@ -38,9 +38,10 @@ gvn_status gvn_queue_aggregate_backward(const gvn_operation *operation, gvn_plan
 typedef struct gvn_attention {
     gvn_attention_options options;
     int64_t heads, head_width;
-    gvn_dense values, source_scores, target_scores;
-    gvn_address bias;                         /* Added to `out`. */
-    gvn_dense out, normalizers, coefficients; /* The backward pass reads only the normalizers. */
+    gvn_row_major values, source_scores, target_scores;
+    gvn_address bias; /* Added to `out`. */
+    gvn_row_major out, normalizers,
+        coefficients;   /* The backward pass reads only the normalizers. */
     int64_t first_head; /* For dropout, if these heads are only some of a layer's. */
 } gvn_attention;
 
@@ -48,8 +49,8 @@ gvn_status gvn_queue_attend(const gvn_operation *operation, gvn_plan *plan,
                             const gvn_attention *job, gvn_error *error);
 
 typedef struct gvn_attention_gradients {
-    gvn_dense out;                                  /* Given. */
-    gvn_dense values, source_scores, target_scores; /* Set. */
+    gvn_row_major out;                                  /* Given. */
+    gvn_row_major values, source_scores, target_scores; /* Set. */
 } gvn_attention_gradients;
 
 gvn_status gvn_queue_attend_backward(const gvn_operation *operation, gvn_plan *plan,

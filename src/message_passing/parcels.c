@@ -153,7 +153,7 @@ static gvn_view pack_view(const gvn_device *device, gvn_parcel *parcel, size_t o
     else
         gvn_rows_pack(device, rows, parcel->on_host + offset, false);
     view.by = own_row ? GVN_BY_ROW : GVN_BY_POSITION;
-    view.dense = (gvn_dense){gvn_at(parcel->on_device, offset), rows.columns};
+    view.dense = (gvn_row_major){gvn_at(parcel->on_device, offset), rows.columns};
     return view;
 }
 

@@ -22,7 +22,7 @@ static inline size_t gvn_view_bytes(const gvn_step *step, const gvn_view *view, 
 
 /* Rows of a host array: those that `index` lists, or without it those from `first` on. */
 typedef struct gvn_row_selection {
-    gvn_dense array;
+    gvn_row_major array;
     const int32_t *index;
     int64_t first, count, columns;
 } gvn_row_selection;

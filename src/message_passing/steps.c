@@ -35,11 +35,11 @@ gvn_status gvn_temporary_allocate(gvn_device *device, int64_t rows, int64_t colu
         bytes >
             GVN_MIN(gvn_device_spare_memory(device) / 4, device->capabilities.largest_allocation)) {
         temporary->on_host.host = gvn_allocate(1, bytes);
-        temporary->dense = (gvn_dense){gvn_at(&temporary->on_host, 0), columns};
+        temporary->dense = (gvn_row_major){gvn_at(&temporary->on_host, 0), columns};
         return temporary->on_host.host ? GVN_OK : GVN_OUT_OF_MEMORY(error);
     }
     GVN_TRY(gvn_device_allocate(device, GVN_MEMORY_DEVICE, bytes, &temporary->on_device, error));
-    temporary->dense = (gvn_dense){gvn_at(temporary->on_device, 0), columns};
+    temporary->dense = (gvn_row_major){gvn_at(temporary->on_device, 0), columns};
     return GVN_OK;
 }
 

@@ -48,7 +48,7 @@ gvn_status gvn_step_stream(const gvn_operation *operation, gvn_plan *plan, gvn_o
 
 /* Start it zeroed. It cannot be copied. */
 typedef struct gvn_temporary {
-    gvn_dense dense;
+    gvn_row_major dense;
     gvn_memory *on_device, on_host;
 } gvn_temporary;
 

@@ -67,7 +67,7 @@ static gvn_status stage(gvn_device *device, gvn_step *step, bool only_tables, st
         GVN_TRY(gvn_device_allocate(device, GVN_MEMORY_DEVICE,
                                     gvn_view_bytes(step, view, rows.count), copy, error));
         staged->origins[role] = rows;
-        view->dense = (gvn_dense){gvn_at(*copy, 0), rows.columns};
+        view->dense = (gvn_row_major){gvn_at(*copy, 0), rows.columns};
         if (!view->output)
             GVN_TRY(transfer(device, rows, *copy, false, error));
     }
