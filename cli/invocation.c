@@ -67,8 +67,7 @@ gvn_status invocation_allocate(invocation *call, gvn_array *array) {
     for (int axis = 0; axis < array->rank; axis++)
         bytes *= (double)array->shape[axis];
     /* malloc may promise more than there is, and the process then be killed after hours of work. */
-    double installed = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
-    bool fits = bytes < (double)PTRDIFF_MAX && (installed <= 0 || bytes < installed);
+    bool fits = bytes < (double)gvn_host_memory();
     array->data = fits ? allocate_aligned((size_t)bytes) : NULL;
     if (!array->data)
         return FAIL(&call->error, GVN_ERROR_MEMORY,

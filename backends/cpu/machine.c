@@ -108,7 +108,12 @@ static size_t cache_bytes(hwloc_obj_type_t level, size_t usual) {
     return cache && cache->attr->cache.size > 0 ? (size_t)cache->attr->cache.size : usual;
 }
 
-static size_t usable_memory(size_t installed) {
+static size_t installed_memory(void) {
+    return (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
+}
+
+size_t gvn_host_memory(void) {
+    const size_t installed = installed_memory();
     size_t usable = GVN_MIN(installed, own_quota()->memory);
     struct rlimit limit;
     if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur < usable)
@@ -123,9 +128,9 @@ void gvn_cpu_describe_machine(gvn_capabilities *capabilities) {
     const char *model = package ? hwloc_obj_get_info_by_name(package, "CPUModel") : NULL;
     snprintf(info->model, sizeof info->model, "%s", model ? model : "CPU");
     info->compute_units = gvn_cpu_cores();
-    info->memory = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
+    info->memory = installed_memory();
     /* The other half is for the caller's inputs and outputs. */
-    capabilities->available_memory = usable_memory(info->memory) / 2;
+    capabilities->available_memory = gvn_host_memory() / 2;
     capabilities->largest_allocation = PTRDIFF_MAX;
     capabilities->cache_bytes[0] = cache_bytes(HWLOC_OBJ_L1CACHE, (size_t)32 << 10);
     capabilities->cache_bytes[1] = cache_bytes(HWLOC_OBJ_L2CACHE, (size_t)512 << 10);

@@ -103,6 +103,9 @@ GVN_API void gvn_list_devices(gvn_device_callback *found, gvn_missing_callback *
 /** The physical cores that the calling thread may use. */
 GVN_API int gvn_core_count(void);
 
+/** The bytes that this process may use: the machine's, within its job's or container's limit. */
+GVN_API size_t gvn_host_memory(void);
+
 /** Processors, and the memory that is nearest them. */
 typedef struct gvn_numa_node {
     int number;

@@ -91,6 +91,7 @@ static void wrong_contexts_and_buffers(void **state) {
     REFUSED(gvn_buffer_read(buffer, 0, NULL, 1, &error), "host memory");
     ASSERT_OK(gvn_buffer_read(buffer, 8, NULL, 0, &error));
     gvn_buffer_release(buffer);
+    assert_in_range(gvn_host_memory(), 1 << 20, SIZE_MAX - 1);
     assert_true(gvn_core_count() >= 1 &&
                 gvn_core_count() >= test_device_info(*state).compute_units);
 }
