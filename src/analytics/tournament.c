@@ -27,7 +27,7 @@ typedef struct tournament {
     int count, threads;
     gvn_polisher *polishers;
     int32_t *room; /* For the entrants' vertices. */
-    bool *covered;
+    bool *covered, *seen;
     int64_t polished; /* How many times so far. */
 } tournament;
 
@@ -36,9 +36,26 @@ static int32_t *enter(tournament *self) {
     return self->entrants[self->count++].vertices;
 }
 
+/* A candidate comes from a device, whose faults must not become wild indices on the host. */
+static bool is_a_set(const tournament *self, const uint64_t *keys) {
+    const uint32_t vertices = (uint32_t)self->search->core.rows.vertex_count;
+    int32_t sound = 0;
+    for (; sound < self->search->k; sound++) {
+        const uint32_t vertex = (uint32_t)gvn_top_index(keys[sound]);
+        if (vertex >= vertices || self->seen[vertex])
+            break;
+        self->seen[vertex] = true;
+    }
+    for (int32_t at = 0; at < sound; at++)
+        self->seen[gvn_top_index(keys[at])] = false;
+    return sound == self->search->k;
+}
+
 /* Takes a candidate unless most of it is in earlier starts, from which it would end the same. */
 static void consider(tournament *self, const uint64_t *keys) {
     const int32_t k = self->search->k;
+    if (!is_a_set(self, keys))
+        return;
     int64_t overlap = 0;
     for (int32_t at = 0; at < k; at++)
         overlap += self->covered[gvn_top_index(keys[at])];
@@ -127,6 +144,7 @@ static gvn_status prepare(tournament *self, gvn_error *error) {
     if (!GVN_NEW(arena, self->entrants, most) ||
         !GVN_NEW(arena, self->room, (int64_t)most * search->k) ||
         !GVN_NEW(arena, self->covered, search->core.rows.vertex_count) ||
+        !GVN_NEW(arena, self->seen, search->core.rows.vertex_count) ||
         !GVN_NEW(arena, self->polishers, self->threads))
         return GVN_OUT_OF_MEMORY(error);
     for (int thread = 0; thread < self->threads; thread++)
