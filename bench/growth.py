@@ -66,7 +66,7 @@ def measure(job: str, nodes: int, near: bool) -> tuple[float, int]:
 
 def growth(job: str, near: bool) -> tuple[float, float]:
     with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
-        small, large = (pool.apply(measure, (job, nodes, near)) for nodes in (150_000, 1_500_000))
+        small, large = (pool.apply(measure, (job, nodes, near)) for nodes in (600_000, 6_000_000))
     return large[0] / small[0], large[1] / small[1]
 
 
