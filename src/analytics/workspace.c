@@ -45,6 +45,7 @@ gvn_status gvn_mirror_create(gvn_workspace *self, int64_t count, size_t size, gv
     vector->host = gvn_arena_allocate(&self->arena, vector->bytes, 1);
     if (!vector->host || !GVN_NEW(&self->arena, memory, 1))
         return GVN_OUT_OF_MEMORY(error);
+    gvn_prefer_large_pages(vector->host, vector->bytes);
     *memory = (gvn_memory){.host = vector->host, .bytes = vector->bytes};
     if (self->resident)
         GVN_TRY(gvn_device_allocate(self->graph.device, GVN_MEMORY_DEVICE, vector->bytes, &memory,
