@@ -27,6 +27,12 @@ def on_plan(work: Callable[[Any, Any], object], edges: Any, nodes: int) -> Work:
     return partial(work, gravane.Plan(edges, nodes), rows)
 
 
+def reduction(kind: str, edges: Any, nodes: int) -> Work:
+    """Into a ready array: only the larger result would need new pages, which the system clears."""
+    out = np.zeros((nodes, FEATURES), np.float32)
+    return on_plan(lambda plan, x: plan.aggregate(x, kind, out=out), edges, nodes)
+
+
 def attend(plan: Any, rows: Any) -> object:
     return plan.attend(rows, rows[:, :4], rows[:, 4:8])
 
@@ -37,8 +43,8 @@ def ranking(edges: Any, nodes: int) -> Work:
 
 
 JOBS: dict[str, Callable[[Any, int], Work]] = {
-    "sum": partial(on_plan, lambda plan, x: plan.aggregate(x)),
-    "max": partial(on_plan, lambda plan, x: plan.aggregate(x, "max")),
+    "sum": partial(reduction, "sum"),
+    "max": partial(reduction, "max"),
     "dot": partial(on_plan, lambda plan, x: plan.combine("dot", x, x)),
     "attention": partial(on_plan, attend),
     "custom message": partial(on_plan, lambda plan, x: plan.message("sigmoid(x_i) * x_j", x=x)),
