@@ -234,7 +234,7 @@ if with_python
       'GRAVANE_CUDA_DOUBLES': meson.current_build_dir() / 'cuda',
     },
   }
-  suites += {'python/core': in_python + {'args': ['-m', 'not slow', '--ignore-glob=*/test_torch*']}}
+  suites += {'python/core': in_python + {'args': ['-m', 'not slow', '--ignore-glob=/*/test_torch*']}}
   suites += {'python/torch': in_python + {'args': ['-m', 'not slow', '-opython_files=test_torch*']}}
   suites += {'python/slow': in_python + {'args': ['-m', 'slow'], 'slow': true}}
 endif

@@ -1,11 +1,14 @@
 """What the tests of gravane.torch share: PyG, small graphs, and the comparison with it."""
 
+import importlib
+
 import pytest
 
 torch = pytest.importorskip("torch")
 if not hasattr(torch.jit, "script"):  # PyG 2.8 uses it on import, and PyTorch 2.16 lacks it.
     torch.jit.script = lambda function: function
 geometric = pytest.importorskip("torch_geometric")
+ours = importlib.import_module("gravane.torch")  # Only once PyTorch is known to be there.
 
 NODES, EDGES = 23, 90
 
@@ -58,10 +61,8 @@ def compare(ours, theirs, *arguments, order=1, tolerance=2e-5, **keywords):
 
 def twins(make):
     """A module of each package from one seed, which must have the same parameters."""
-    import gravane.torch
-
     made = []
-    for package in (gravane.torch, geometric.nn):
+    for package in (ours, geometric.nn):
         torch.manual_seed(0)
         made.append(make(package))
     return made

@@ -1,6 +1,7 @@
 """The package as a whole: what importing it does, its docstrings, and its command."""
 
 import inspect
+from pathlib import Path
 
 import gravane
 import numpy as np
@@ -44,3 +45,12 @@ def test_the_command_draws_and_checks(tmp_path, rng):
         gravane.command("devices", colour="red")
     with pytest.raises(RuntimeError, match="absent"):
         gravane.command("moments", tmp_path / "absent.csv", output=tmp_path / "M.npy")
+
+
+def test_these_tests_skip_without_pytorch(run_python):
+    program = f"""
+        import sys, pytest
+        sys.modules["torch"] = None
+        sys.exit(pytest.main(["-q", "--collect-only", {str(Path(__file__).parent)!r}]))
+    """
+    assert "could not import 'torch'" in run_python(program, GRAVANE_EXPECT_PACKAGES="")

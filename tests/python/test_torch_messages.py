@@ -2,8 +2,7 @@
 
 import gravane
 import pytest
-from gravane import torch as ours
-from pyg import EDGES, NODES, close, compare, geometric, graph, torch, twins, values
+from pyg import EDGES, NODES, close, compare, geometric, graph, ours, torch, twins, values
 
 F, utils, degree = torch.nn.functional, geometric.utils, ours.degree
 REDUCTIONS = ["sum", "mean", "min", "max", "mul"]

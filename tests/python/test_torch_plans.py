@@ -6,8 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import gravane
 import pytest
-from gravane import torch as ours
-from pyg import NODES, close, geometric, graph, torch, values
+from pyg import NODES, close, geometric, graph, ours, torch, values
 
 
 @pytest.fixture

@@ -7,8 +7,7 @@ import warnings
 
 import gravane
 import pytest
-from gravane import torch as ours
-from pyg import NODES, close, geometric, graph, torch, twins, values
+from pyg import NODES, close, geometric, graph, ours, torch, twins, values
 
 nn, F = torch.nn, torch.nn.functional
 
