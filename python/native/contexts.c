@@ -31,7 +31,9 @@ static bool report_progress(void *data, const char *task, double done) {
     double now = seconds_now();
     if (!call->progress && now < call->next_signal_check)
         return true;
-    PyGILState_STATE state = PyGILState_Ensure();
+    PyGILState_STATE state;
+    if (!py_enter(&state))
+        return false;
     if (!PyErr_Occurred() && PyErr_CheckSignals() == 0 && call->progress)
         Py_XDECREF(PyObject_CallFunction(call->progress, "sd", task, done));
     bool goes_on = !PyErr_Occurred();
@@ -41,7 +43,9 @@ static bool report_progress(void *data, const char *task, double done) {
 }
 
 static void report_note(void *data, const char *message) {
-    PyGILState_STATE state = PyGILState_Ensure();
+    PyGILState_STATE state;
+    if (!py_enter(&state))
+        return;
     if (!PyErr_Occurred())
         Py_XDECREF(PyObject_CallFunction(py_helpers.print_note, "y", message));
     PyGILState_Release(state);

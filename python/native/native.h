@@ -200,4 +200,13 @@ PyObject *py_raise(const gvn_error *error);
 /* Raises TypeError, as in "k must be an integer, not str". It gives false. */
 bool py_wrong_type(const char *name, const char *expected, PyObject *object);
 
+/* Takes the GIL for a callback. A daemon thread can outlive the interpreter, and then gets false.
+ */
+static inline bool py_enter(PyGILState_STATE *state) {
+    if (!Py_IsInitialized())
+        return false;
+    *state = PyGILState_Ensure();
+    return true;
+}
+
 #endif

@@ -129,7 +129,9 @@ static bool bytes_from(py_call *call, const py_type *type, const char *name, PyO
 }
 
 void py_collect(void *list, const py_type *type, const void *source) {
-    PyGILState_STATE state = PyGILState_Ensure();
+    PyGILState_STATE state;
+    if (!py_enter(&state))
+        return;
     PyObject *item = PyErr_Occurred() ? NULL : type->to_python(NULL, type, source);
     if (item)
         PyList_Append(*(PyObject **)list, item);

@@ -194,6 +194,18 @@ def test_the_interpreter_exits_while_a_daemon_thread_computes(run_python):
     """)
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="it calls glibc's exit handlers")
+def test_a_daemon_thread_may_report_after_the_interpreter_is_gone(run_python):
+    run_python(f"""
+        import ctypes, threading, time, gravane
+        libc = ctypes.CDLL(None)
+        libc["__cxa_atexit"](libc.usleep, ctypes.c_void_p(400000), None)
+        edges = [[0, 1, 2], [1, 2, 3]]
+        threading.Thread(target=gravane.embed, args=[edges], kwargs={ENDLESS}, daemon=True).start()
+        time.sleep(0.15)
+    """)
+
+
 def test_calls_leak_no_python_objects(rng):
     graphs, detector = gravane.Graphs(samples.rings(2)), gravane.AnomalyDetector(3)
 
