@@ -1,6 +1,7 @@
 /* Reading the caller's field on the host. */
 #include "base/range.h"
 #include "base/threads.h"
+#include "kernels/common/feeding.h"
 #include "kernels/moments/cpu.h"
 
 #include <math.h>
@@ -173,7 +174,7 @@ static void survey_wide_rows(const gvn_moment_plan *plan, const gvn_piece *piece
 static int threads_for(const gvn_moment_plan *plan, gvn_batch batch) {
     double elements =
         (double)(batch.blocks * batch.pieces) * (double)gvn_packed_unit_length(&plan->blocking);
-    return elements > GVN_WORK_FOR_THREADS ? plan->device->threads : 1;
+    return elements > GVN_WORK_FOR_THREADS ? gvn_feeding_threads(plan->device) : 1;
 }
 
 gvn_status gvn_survey_on_cpu(const gvn_moment_plan *plan, gvn_batch batch, gvn_survey *surveys,

@@ -5,6 +5,7 @@
  */
 #include "base/sort.h"
 #include "src/analytics/search.h"
+#include "src/graph/csr.h"
 
 #include <omp.h>
 
@@ -140,7 +141,8 @@ static gvn_status prepare(tournament *self, gvn_error *error) {
     gvn_search *search = self->search;
     gvn_arena *arena = &search->workspace.arena;
     const int most = FIXED_STARTS + search->options.starts;
-    self->threads = GVN_MIN(search->workspace.graph.threads, most);
+    const int threads = search->workspace.operation->device->threads;
+    self->threads = GVN_MIN(gvn_csr_threads(&search->core.rows, threads), most);
     if (!GVN_NEW(arena, self->entrants, most) ||
         !GVN_NEW(arena, self->room, (int64_t)most * search->k) ||
         !GVN_NEW(arena, self->covered, search->core.rows.vertex_count) ||

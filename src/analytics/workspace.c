@@ -1,5 +1,6 @@
 #include "src/analytics/workspace.h"
 
+#include "kernels/common/feeding.h"
 #include "src/graph/csr.h"
 
 #include <math.h>
@@ -30,6 +31,7 @@ gvn_status gvn_workspace_open(gvn_workspace *self, const gvn_csr *rows, size_t b
     self->streams = !self->resident;
     if (self->streams) {
         gvn_device_log(device, "the graph and its vectors do not fit, so the edges are streamed");
+        self->graph.threads = GVN_MIN(self->graph.threads, gvn_feeding_threads(device));
         return GVN_OK;
     }
     self->ops = &gvn_analytics_gpu;
