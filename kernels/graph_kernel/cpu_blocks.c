@@ -3,6 +3,8 @@
 
 #include <math.h>
 
+#define MOST_PLACES (1 << 18)
+
 /*
  * What unlikely arcs take from the squared reach. An arc's share is its probability times its
  * node's number of arcs, so all that a node loses this way is no more than it loses without.
@@ -135,13 +137,13 @@ static void add_edge(gvn_rows *rows, const gvn_base_kernel *kernel, const gvn_ro
                      const int32_t ends[2]) {
     const gvn_walk *walk = rows->walk;
     gvn_row_edges *list = &rows->edges;
-    const uint16_t *before = list->places + (int64_t)list->count * walk->node_count;
-    uint16_t *places = list->places + (int64_t)(list->count + 1) * walk->node_count;
-    memcpy(places, before, (size_t)walk->node_count * sizeof *places);
+    const int64_t batch = list->count >> list->batch_bits;
+    uint32_t *places = list->places + (batch + 1) * walk->node_count;
+    if (list->count == batch << list->batch_bits)
+        memcpy(places, places - walk->node_count, (size_t)walk->node_count * sizeof *places);
     for (int side = ends[0] == ends[1]; side < 2; side++)
-        list->steps[places[ends[side]]++] =
-            (gvn_step)((size_t)list->count * sizeof(gvn_floats) / GVN_STEP_UNIT |
-                       (size_t)ends[!side] * sizeof(gvn_chunk) << 16);
+        list->steps[places[ends[side]]++] = (gvn_step)list->count * sizeof(gvn_floats) |
+                                            (gvn_step)ends[!side] * sizeof(gvn_chunk) << 32;
     const float weight = run->probability * walk->degrees[ends[0]];
     const float share = GVN_MAX(share_of(walk, ends[0], run->probability),
                                 share_of(walk, ends[1], weight / walk->degrees[ends[1]]));
@@ -155,13 +157,15 @@ bool gvn_pack_row_edges(gvn_rows *rows, const gvn_base_kernel *kernel) {
     const gvn_walk *walk = rows->walk;
     gvn_row_edges *list = &rows->edges;
     const int64_t most = gvn_most_edges(walk);
+    while ((most >> list->batch_bits) * walk->node_count > MOST_PLACES)
+        list->batch_bits++;
     if (!GVN_NEW(&rows->arena, list->edges, most) || !GVN_NEW(&rows->arena, list->pairings, most) ||
         !GVN_NEW(&rows->arena, list->steps, walk->arc_count) ||
-        !GVN_NEW(&rows->arena, list->places, (most + 1) * walk->node_count) ||
+        !GVN_NEW(&rows->arena, list->places, ((most >> list->batch_bits) + 2) * walk->node_count) ||
         !GVN_NEW(&rows->arena, list->inverse_degrees, walk->node_count))
         return false;
     for (int32_t node = 0; node < walk->node_count; node++) {
-        list->places[node] = (uint16_t)walk->arc_offsets[node];
+        list->places[node] = (uint32_t)walk->arc_offsets[node];
         list->inverse_degrees[node] = 1 / walk->degrees[node];
     }
     for (const gvn_row_run *run = rows->runs; run < rows->runs + rows->run_count; run++) {

@@ -5,6 +5,11 @@
  */
 #include "kernels/graph_kernel/cpu_solver.h"
 
+static gvn_stretch whole_batches(const gvn_row_edges *list, int32_t first, int32_t end) {
+    const int32_t within = (1 << list->batch_bits) - 1, start = first & ~within;
+    return (gvn_stretch){start, GVN_MIN((end + within) & ~within, list->count) - start};
+}
+
 /* Sets the span of the row graph's edges that are within reach, for one vector of blocks. */
 static void find_spans(const gvn_solver *solver, int32_t vector) {
     const gvn_row_edges *list = &solver->rows->edges;
@@ -25,7 +30,7 @@ static void find_spans(const gvn_solver *solver, int32_t vector) {
     const gvn_floats first = gvn_min((float)list->count - rest, end);
     for (int lane = 0; lane < GVN_LANES; lane++)
         solver->spans[vector * GVN_LANES + lane] =
-            (gvn_stretch){(int32_t)first[lane], (int32_t)(end[lane] - first[lane])};
+            whole_batches(list, (int32_t)first[lane], (int32_t)end[lane]);
 }
 
 /* Writes a block's coefficients, with the weights of the row graph's edges. */
@@ -68,12 +73,18 @@ void gvn_start_blocks(gvn_solver *solver) {
 
 GVN_INLINE void take_step(gvn_step step, uintptr_t coefficients, const gvn_chunk *far_ends,
                           gvn_floats *sums) {
-    const uintptr_t address = coefficients + (size_t)(uint16_t)step * GVN_STEP_UNIT;
+    const uintptr_t address = coefficients + (uint32_t)step;
     /* NOLINTNEXTLINE(performance-no-int-to-ptr): a pointer could not start before its array. */
     const gvn_floats coefficient = *(const gvn_floats *)address;
-    const gvn_floats *values = *GVN_AT(far_ends, (size_t)(step >> 16));
+    const gvn_floats *values = *GVN_AT(far_ends, (size_t)(step >> 32));
     sums[0] += coefficient * values[0];
     sums[1] += coefficient * values[1];
+}
+
+static const uint32_t *places_from(const gvn_rows *rows, int32_t edge) {
+    const int bits = rows->edges.batch_bits;
+    return rows->edges.places +
+           ((edge + ((int64_t)1 << bits) - 1) >> bits) * rows->walk->node_count;
 }
 
 GVN_APART void apply_block(const gvn_solver *solver, int32_t index, const gvn_chunk *source,
@@ -82,8 +93,8 @@ GVN_APART void apply_block(const gvn_solver *solver, int32_t index, const gvn_ch
     const gvn_stretch span = solver->spans[index];
     const int64_t row_count = solver->rows->walk->node_count;
     const gvn_step *steps = solver->rows->edges.steps;
-    const uint16_t *firsts = solver->rows->edges.places + span.first * row_count;
-    const uint16_t *ends = firsts + span.count * row_count;
+    const uint32_t *firsts = places_from(solver->rows, span.first);
+    const uint32_t *ends = places_from(solver->rows, span.first + span.count);
     /* Where the first edge's coefficient would be. */
     const uintptr_t origin = (uintptr_t)coefficients - (size_t)span.first * sizeof(gvn_floats);
     gvn_chunk *far_ends = (gvn_chunk *)solver->gathered, *partial = solver->partial;

@@ -64,19 +64,20 @@ typedef struct gvn_row_edge {
 
 /*
  * Loads limit a product, so one gives all that a step needs. Its low half is where its edge's
- * coefficient lies, in the largest unit that an address can be scaled by. The other is its target.
+ * coefficient lies, and the other is its target.
  */
-typedef uint32_t gvn_step;
-#define GVN_STEP_UNIT 8
+typedef uint64_t gvn_step;
 
 /* For the route by blocks: each edge once, by key, and in place of each arc a step along one. */
 typedef struct gvn_row_edges {
     gvn_row_edge *edges;
     gvn_pairing *pairings;
     gvn_step *steps;
-    uint16_t *places; /* [edge][row]: the row's first step along that edge or a later one. */
+    /* [batch][row]: the row's first step along an edge of that batch or of a later one. */
+    uint32_t *places;
     float *inverse_degrees;
     int32_t count;
+    int batch_bits; /* A batch is 2^this edges: one, unless there would be too many places. */
 } gvn_row_edges;
 
 /*

@@ -6,9 +6,9 @@
 #define ALWAYS_STORABLE_RUNS 8192
 /* So many that the keys within each vector of them are still close. */
 #define ARCS_IN_A_SLAB 2048
-/* For the route by blocks. Within both, a step's edge and its target each fit 16 bits. */
-#define MOST_ROWS_FOR_BLOCKS 512
-#define MOST_PLACES (1 << 20)
+/* For the route by blocks, which has no slabs to stay in the cache, and counts edges in floats. */
+#define MOST_ROWS_FOR_BLOCKS 2048
+#define MOST_EDGES_FOR_BLOCKS (1 << 20)
 /* Of shared runs, a slab is only what one thread takes at once. */
 #define SHARED_RUNS_IN_A_SLAB 64
 
@@ -128,14 +128,14 @@ static bool cut_slabs(gvn_rows *rows, int32_t *next) {
     return true;
 }
 
-/* Its weights must fit a float, and its table of places stay small. */
+/* Its weights must fit a float. */
 static bool suits_blocks(const gvn_rows *rows) {
     const gvn_walk *walk = rows->walk;
     for (int32_t arc = 0; arc < walk->arc_count; arc++)
         if (walk->arcs[arc].probability == 0)
             return false;
     return walk->least_degree >= GVN_LEAST_DEGREES && walk->node_count <= MOST_ROWS_FOR_BLOCKS &&
-           gvn_most_edges(walk) * walk->node_count <= MOST_PLACES;
+           gvn_most_edges(walk) <= MOST_EDGES_FOR_BLOCKS;
 }
 
 bool gvn_pack_rows(gvn_rows *rows, const gvn_walk *walk, const gvn_base_kernel *kernel,

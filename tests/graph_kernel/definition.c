@@ -171,12 +171,12 @@ static void short_walks_keep_their_long_edges(void **state) {
     gvn_graphs_release(graphs);
 }
 
-/* The route by blocks just has room for the first of each two, by its edges or by its nodes. */
+/* The route by blocks takes their edges singly and in batches, and has no room for the last. */
 static void large_graphs_against_a_small_dense_one(void **state) {
     const kernel_trial trial = {by_label, by_length, .stop = 0.5};
-    check_against_reference(*state, &trial, random_set(SIZES(128, 129), complete, 18),
+    check_against_reference(*state, &trial, random_set(SIZES(80, 81, 129), complete, 18),
                             random_set(SIZES(7), complete, 19));
-    check_against_reference(*state, &trial, random_set(SIZES(512, 513), sparse, 20),
+    check_against_reference(*state, &trial, random_set(SIZES(2048, 2049), sparse, 20),
                             random_set(SIZES(7), complete, 19));
 }
 
