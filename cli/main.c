@@ -109,7 +109,7 @@ int main(int count, char **arguments) {
         return EXIT_WRONG_CALL;
     }
     /* Loading these plugins of hwloc, and the libraries behind them, costs milliseconds. */
-    setenv("HWLOC_PLUGINS_BLACKLIST", "hwloc_xml_libxml,hwloc_gl,hwloc_opencl", false);
+    setenv("HWLOC_PLUGINS_BLACKLIST", "hwloc_xml_libxml,hwloc_gl,hwloc_opencl,hwloc_pci", false);
     call.program = arguments[0];
     ranks_start();
     const command *chosen = NULL;
