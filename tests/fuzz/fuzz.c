@@ -26,6 +26,7 @@ const fuzz_target fuzz_targets[FUZZ_TARGETS] = {
     {"gp_model", fuzz_gp, NULL},
     {"gnn_model", fuzz_gnn, NULL},
     {"detector_state", fuzz_detector, NULL},
+    {"accumulator_state", fuzz_accumulator, NULL},
     {"gram_blocks", fuzz_gram_blocks, "K.npy"},
 };
 

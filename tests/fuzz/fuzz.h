@@ -23,14 +23,14 @@ typedef struct fuzz_target {
     const char *file;
 } fuzz_target;
 
-#define FUZZ_TARGETS 22
+#define FUZZ_TARGETS 23
 extern const fuzz_target fuzz_targets[FUZZ_TARGETS];
 
 typedef gvn_status fuzz_function(fuzz_input input, const char *file);
 fuzz_function fuzz_base_kernel, fuzz_message;
 fuzz_function fuzz_graph, fuzz_binary_graph, fuzz_personalization, fuzz_gnn_files;
 fuzz_function fuzz_molecules, fuzz_tu, fuzz_targets_file, fuzz_table, fuzz_npy;
-fuzz_function fuzz_tensors, fuzz_gp, fuzz_gnn, fuzz_detector, fuzz_gram_blocks;
+fuzz_function fuzz_tensors, fuzz_gp, fuzz_gnn, fuzz_detector, fuzz_accumulator, fuzz_gram_blocks;
 
 /* These last for one run of a target. */
 extern gvn_arena fuzz_arena;

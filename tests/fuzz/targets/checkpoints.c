@@ -1,4 +1,4 @@
-/* The targets for a detector's state, and for the blocks of an unfinished Gram matrix. */
+/* The targets for saved states, and for the blocks of an unfinished Gram matrix. */
 #include "base/error.h"
 #include "src/io/partial.h"
 #include "src/moments/detector.h"
@@ -45,6 +45,41 @@ gvn_status fuzz_detector(fuzz_input input, const char *file) {
     take_a_step(detector);
     gvn_detector_release(detector);
     return GVN_OK;
+}
+
+static gvn_array zeros(int64_t length) {
+    return gvn_vector(fuzz_allocate((size_t)length, sizeof(double)), GVN_FLOAT64, length);
+}
+
+static gvn_status take_state(gvn_accumulator *accumulator, const gvn_array *tensor,
+                             fuzz_input input) {
+    const gvn_array state = zeros(gvn_accumulator_state_length(accumulator)),
+                    again = zeros(state.shape[0]);
+    const size_t size = (size_t)state.shape[0] * sizeof(double);
+    memcpy(state.data, input.bytes, GVN_MIN(input.size, size));
+    const gvn_status status = gvn_accumulator_merge_saved(accumulator, &state, &fuzz_error);
+    if (gvn_accumulator_count(accumulator) == 0)
+        return status;
+    REQUIRE(status == GVN_OK);
+    REQUIRE_OK(gvn_accumulator_save(accumulator, &again, &fuzz_error));
+    REQUIRE(memcmp(again.data, state.data, size) == 0);
+    gvn_accumulator_merge_saved(accumulator, &state, NULL);
+    REQUIRE(gvn_accumulator_result(accumulator, tensor, NULL) != GVN_ERROR_ARGUMENT);
+    return GVN_OK;
+}
+
+/* Three bytes choose the variables, order and kind. The state follows, and zeros fill it up. */
+gvn_status fuzz_accumulator(fuzz_input input, const char *file) {
+    gvn_moments_options options = GVN_MOMENTS_OPTIONS_INIT;
+    const int variables = 1 + fuzz_take_choice(&input, 3);
+    options.order -= fuzz_take_choice(&input, 3);
+    options.kind = (gvn_moment_kind)fuzz_take_choice(&input, 3);
+    gvn_accumulator *accumulator;
+    GVN_TRY(gvn_accumulator_create(variables, &options, &accumulator, &fuzz_error));
+    const gvn_array tensor = zeros(gvn_packed_size(variables, options.order));
+    const gvn_status status = take_state(accumulator, &tensor, input);
+    gvn_accumulator_release(accumulator);
+    return status;
 }
 
 static void complete(gvn_partial *partial, int64_t side) {
