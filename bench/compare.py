@@ -15,6 +15,7 @@ import importlib.metadata
 import json
 import os
 import sys
+import time
 from pathlib import Path
 
 from peers.harness import Settings
@@ -50,7 +51,9 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--threads", type=int, default=os.cpu_count())
     parser.add_argument("--repeats", type=int, default=5)
-    parser.add_argument("--system", choices=SYSTEMS, action="append", help="default: all")
+    parser.add_argument(
+        "--system", choices=SYSTEMS, nargs="+", action="extend", help="default: all"
+    )
     parser.add_argument("--filter", default="", help="only inputs whose name holds this")
     parser.add_argument("--json", type=Path, help="also write the results here")
     return parser.parse_args()
@@ -86,11 +89,13 @@ def main() -> int:
             print(f"{system}: not run: {error}")
             complete = False
             continue
+        start = time.perf_counter()
         for result in module.comparisons(settings):
             print(result.describe(), flush=True)
             results.append({"system": system, **dataclasses.asdict(result)})
             if arguments.json:  # After each result, since a run may be cut short.
                 arguments.json.write_text(json.dumps(run, indent=1))
+        print(f"{system}: {time.perf_counter() - start:.0f} s", flush=True)
     return 0 if complete and all(result["passed"] for result in results) else 1
 
 

@@ -20,7 +20,7 @@ from typing import Any
 
 import gravane
 import numpy as np
-from peers.harness import Array
+from peers import headers
 
 library = ctypes.CDLL(str(Path(gravane.__file__).parents[2] / "libgravane.so"))
 rng = np.random.default_rng(1)
@@ -39,15 +39,13 @@ context = create(library.gvn_context_open, None)
 
 
 def view(values: Any) -> Any:
-    array: Any = Array.of(values)
-    array.values = values
-    return ctypes.byref(array)
+    return ctypes.byref(headers.view(values))
 
 
 def array_cases(large: bool) -> Iterator[Case]:
     a = rng.random((512, 64) if large else (4, 4), np.float32)
     out = gravane.khatri_rao(a, a)
-    arguments = [(Array * 2)(Array.of(a), Array.of(a)), 2, view(out)]
+    arguments = [(headers.struct("gvn_array") * 2)(*[headers.view(a)] * 2), 2, view(out)]
     yield "khatri_rao", partial(gravane.khatri_rao, a, a), library.gvn_khatri_rao, arguments
     yield "with out=", partial(gravane.khatri_rao, a, a, out=out), library.gvn_khatri_rao, arguments
     b = rng.random((1024, 1024) if large else (4, 4), np.float32)

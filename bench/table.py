@@ -31,6 +31,10 @@ HEADINGS = {
 }
 # These are pinned only so that a peer runs.
 NO_PEERS = ("pydantic", "pyyaml", "threadpoolctl", "torchdata")
+FOOTNOTE = (
+    "† No peer reached Gravane's quality: the best fell short by that share. It is the one that is\n"
+    "timed, so the ratio may flatter Gravane, since a peer that is worse still can be far quicker."
+)
 
 
 def ratio(result: Result) -> float:
@@ -61,7 +65,8 @@ def cell(result: Result | None) -> str:
         speed = scaled(1 / rate, {1e-6: " µs", 1e-3: " ms", 1: " s"})
     else:
         speed = scaled(rate, {1: "", 1e3: "k", 1e6: "M", 1e9: "G"}) + f" {unit}/s"
-    return f"**{shown(ratio(result))}**; {speed}"
+    mark = f" († {rounded(100 * result['shortfall'], 1)}%)" if result.get("shortfall") else ""
+    return f"**{shown(ratio(result))}**{mark}; {speed}"
 
 
 def rows_of(results: list[Result], modules: tuple[str, ...]) -> Rows:
@@ -110,6 +115,8 @@ def main() -> None:
     versions = sorted({each for run in runs for each in run["versions"].items()})
     versions = [each for each in versions if each[0] not in NO_PEERS]
     print("\nPeers: " + ", ".join(" ".join(each) for each in versions) + ".")
+    if any(result.get("shortfall") for result in results):
+        print(f"\n{FOOTNOTE}")
     for heading, rows in found.items():
         print(f"\n### {heading}\n\n{details(rows)}")
 

@@ -6,17 +6,15 @@ import gzip
 import importlib.util
 import statistics
 import tempfile
-import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
 from peers import matrices, races, rankers
-from peers.embedding import rate_of
-from peers.harness import Comparison, Settings, traffic
+from peers.harness import Comparison, Interface, Rate, Settings, clock, traffic
 
 # The graph, k, and the density and bound to match.
 SUBGRAPHS = [
@@ -29,47 +27,46 @@ SUBGRAPHS = [
     ("web-NotreDame", 100, 99, 99),
     ("web-NotreDame", 500, 148.08, 157.6),
 ]
-HOPELESS = 4  # A peer that takes this many times as long as another is timed only once.
 
 
-def write_rmat(path: Path, scale: int) -> None:
-    """Graph500's generator: 16 edges a vertex, and ids shuffled."""
+def rmat(scale: int) -> Any:
+    """Graph500's generator: 16 edges a vertex, and ids shuffled. It gives (edges, 2) ends."""
     random = np.random.default_rng(1)
-    ids = random.permutation(1 << scale)
-    with path.open("w") as file:
-        for _ in range(16):
-            sources, targets = np.zeros((2, 1 << scale), np.int32)
-            for _ in range(scale):
-                draw = random.random(1 << scale, np.float32)
-                sources = 2 * sources + (draw >= 0.76)
-                targets = 2 * targets + ((draw >= 0.57) & (draw < 0.76) | (draw >= 0.95))
-            file.writelines(map("{} {}\n".format, ids[sources].tolist(), ids[targets].tolist()))
+    ids = random.permutation(1 << scale).astype(np.int32)
+    parts = np.zeros((16, 2, 1 << scale), np.int32)
+    for sources, targets in parts:
+        for _ in range(scale):
+            draw = random.random(1 << scale, np.float32)
+            sources += sources + (draw >= 0.76)
+            targets += targets + ((draw >= 0.57) & (draw < 0.76) | (draw >= 0.95))
+    return ids[parts.swapaxes(1, 2).reshape(-1, 2)]
 
 
-def write_plain(path: Path, source: Path) -> None:
+def write_plain(path: Path, ends: Any) -> None:
     """Without comments and tabs, which not every peer reads."""
-    with gzip.open(source, "rt") as lines:
-        path.write_text("".join(" ".join(line.split()) + "\n" for line in lines if line[0] != "#"))
+    with path.open("w") as file:
+        for part in np.array_split(ends, 256):
+            file.write("%d %d\n" * len(part) % tuple(part.ravel().tolist()))
 
 
 def timed(work: Any, repeats: int, hopeless: float) -> tuple[list[float], Any]:
     seconds: list[float] = []
     while len(seconds) < repeats and not (seconds and min(seconds) > hopeless):
-        start = time.perf_counter()
-        result = work()
-        seconds.append(time.perf_counter() - start)
+        taken, result = clock(work)
+        seconds.append(taken)
     return seconds, result
 
 
 class Ranking:
     """An edge list, and its exact scores."""
 
-    def __init__(self, settings: Settings, name: str, path: Path) -> None:
+    def __init__(self, settings: Settings, name: str, ends: Any, path: Path) -> None:
+        write_plain(path, ends)
         self.settings, self.name, self.path = settings, name, path
         self.output = path.with_name("scores.csv")
-        self.ends = np.loadtxt(path, np.int32)
-        self.ids = np.unique(self.ends)
-        self.matrix = rankers.transition_matrix(np.searchsorted(self.ids, self.ends))
+        present = np.bincount(ends.ravel()) > 0
+        self.ids, self.ends = present.nonzero()[0], (present.cumsum(dtype=np.int32) - 1)[ends]
+        self.matrix = rankers.transition_matrix(self.ends)
         self.exact = rankers.iterate(self.matrix, tolerance=1e-10)
 
     def error(self, scores: Any) -> float:
@@ -82,7 +79,7 @@ class Ranking:
         return self.settings.command("pagerank", self.path, *arguments)
 
     def compare(
-        self, ours: list[float], peers: dict[str, Any], interface: Literal["C", "command"] = "C"
+        self, ours: list[float], peers: dict[str, Any], interface: Interface = "C"
     ) -> Comparison:
         rows = np.loadtxt(self.output, delimiter=",", skiprows=1)
         error = self.error(rows[np.argsort(rows[:, 0]), 1])
@@ -90,7 +87,7 @@ class Ranking:
         times: dict[str, list[float]] = {}
         for name, work in peers.items():
             best = min(map(min, times.values()), default=np.inf)
-            times[name], scores = timed(work, self.settings.repeats, HOPELESS * best)
+            times[name], scores = timed(work, self.settings.repeats, races.HOPELESS * best)
             notes[name] = f"{statistics.median(times[name]):.4f} s, L1 {self.error(scores):.1e}"
         rival = min(times, key=lambda name: statistics.median(times[name]))
         return Comparison(
@@ -98,9 +95,9 @@ class Ranking:
             self.settings.device,
             self.settings.threads,
             "calls",
-            rate_of(ours, 1),
+            Rate.of(ours),
             rival,
-            rate_of(times[rival], 1),
+            Rate.of(times[rival]),
             error < rankers.TOLERANCE,
             notes,
             interface,
@@ -115,7 +112,7 @@ class Ranking:
             seconds, run = timed(partial(self.run, "-o", self.output), 1, 0)
             runs.append(run)
             whole += seconds
-        solvers = rankers.solvers(self.matrix, np.searchsorted(self.ids, self.ends), threads)
+        solvers = rankers.solvers(self.matrix, self.ends, threads)
         yield self.compare([run["seconds"]["compute"] for run in runs], solvers)
         programs = rankers.programs(self.path, self.path.with_name("peer.csv"), threads)
         yield self.compare(whole, programs, "command")
@@ -150,19 +147,21 @@ def densest(settings: Settings, path: Path, k: int, density: float, bound: float
         for name, (convert, search) in rankers.searches(k).items()
     }
     reached = {name: rankers.density(matrix, trial.answer) for name, trial in trials.items()}
-    rival = races.rival_of(trials, reached, found)
-    notes = {name: f"{reached[name]:.2f} in {trials[name].seconds:.4f} s" for name in trials}
+    seconds = {name: trial.seconds for name, trial in trials.items()}
+    rival, shortfall = races.rival_of(seconds, reached, found)
+    notes = {name: f"{reached[name]:.2f} in {seconds[name]:.4f} s" for name in trials}
     ours = [run["seconds"]["compute"] - run["seconds"]["compile"] for run in runs]
     return Comparison(
         f"densest {k}, {path.name.removesuffix('.txt.gz')}",
         settings.device,
         settings.threads,
         "calls",
-        rate_of(ours, 1),
+        Rate.of(ours),
         rival,
-        rate_of([trials[rival].seconds], 1),
+        Rate.of([seconds[rival]]),
         found >= density - 0.005 and runs[-1]["upper_bound"] <= 1.01 * bound,
         {"density": found, "bound": runs[-1]["upper_bound"], **notes},
+        shortfall=shortfall,
     )
 
 
@@ -171,14 +170,13 @@ def comparisons(settings: Settings) -> Iterator[Comparison]:
     on_cpu = settings.device.startswith("cpu")
     # OpenCL on a CPU is there to check results, so it gets a smaller graph.
     scale = 20 if on_cpu or settings.on_gpu() else 14
-    inputs = {f"R-MAT {scale}": partial(write_rmat, scale=scale)}
+    inputs = {f"R-MAT {scale}": partial(rmat, scale)}
     if scale == 20 and (graphs / "web-NotreDame.txt.gz").exists():
-        inputs["web-NotreDame"] = partial(write_plain, source=graphs / "web-NotreDame.txt.gz")
-    for name, write in inputs.items():
+        inputs["web-NotreDame"] = partial(np.loadtxt, graphs / "web-NotreDame.txt.gz", np.int32)
+    for name, make in inputs.items():
         if settings.filter in f"pagerank {name}":
             with tempfile.TemporaryDirectory() as folder:
-                write(Path(folder, "edges.txt"))
-                ranking = Ranking(settings, name, Path(folder, "edges.txt"))
+                ranking = Ranking(settings, name, make(), Path(folder, "edges.txt"))
                 yield from ranking.on_the_cpu() if on_cpu else [ranking.on_a_device()]
     for name, k, density, bound in SUBGRAPHS if on_cpu else SUBGRAPHS[2:3]:
         path = graphs / f"{name}.txt.gz"

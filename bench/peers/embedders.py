@@ -23,14 +23,14 @@ DIMENSION = 128
 Embedder = Callable[[Any, int], "tuple[Any, float]"]
 
 
-def prone(graph: Any, threads: int) -> tuple[Any, float]:
+def prone(graph: Any, threads: int, dimension: int = DIMENSION) -> tuple[Any, float]:
     """Zhang and others, IJCAI 2019, with the settings of `nodevectors` but in float32."""
     start = time.perf_counter()
     steps, shift, width = 10, 0.2, 0.5
     shifted = normalize(graph, "l1")
     noise = np.asarray(shifted.sum(axis=0)).ravel() ** 0.75
     shifted.data = np.log(shifted.data / (noise / noise.sum())[shifted.indices])
-    left, values, _ = randomized_svd(shifted, DIMENSION, n_iter=5, random_state=0)
+    left, values, _ = randomized_svd(shifted, dimension, n_iter=5, random_state=0)
     rows = normalize(left * np.sqrt(values))
 
     # The rows then pass a band filter on the graph's spectrum, as a Chebyshev series.

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from peers.harness import Comparison, Rate, Settings, traffic
+from peers.races import rival_of
 
 # The file, the preset, and the AUC that it must reach.
 INPUTS = [
@@ -80,12 +81,6 @@ class Attempt:
     auc: float
 
 
-def rate_of(seconds: list[float], count: int) -> Rate:
-    rates = [count / each for each in seconds]
-    median = statistics.median(rates)
-    return Rate(median, (max(rates) - min(rates)) / median)
-
-
 def try_peers(split: Split, threads: int, wanted: float, our_seconds: float) -> list[Attempt]:
     """Each peer's best run."""
     from peers.embedders import ladders
@@ -112,8 +107,8 @@ def on_the_cpu(settings: Settings, path: Path, preset: str, wanted: float) -> Co
         auc = split.auc(np.load(output)[np.argsort(np.loadtxt(Path(folder, "rows.ids.txt")))])
     seconds = [run["compute"] - run["compile"] for run in runs]
     peers = try_peers(split, settings.threads, wanted, statistics.median(seconds))
-    # The quickest that is good enough, or failing that the best.
-    rival = min(peers, key=lambda peer: (-min(peer.auc, wanted), peer.seconds))
+    times = {peer.name: peer.seconds for peer in peers}
+    rival, shortfall = rival_of(times, {peer.name: peer.auc for peer in peers}, wanted)
     notes: dict[str, object] = {"Gravane": f"AUC {auc:.4f} in {statistics.median(seconds):.3f} s"}
     notes |= {peer.name: f"AUC {peer.auc:.4f} in {peer.seconds:.2f} s" for peer in peers}
     return Comparison(
@@ -121,11 +116,12 @@ def on_the_cpu(settings: Settings, path: Path, preset: str, wanted: float) -> Co
         settings.device,
         settings.threads,
         "calls",
-        rate_of(seconds, 1),
-        rival.name,
-        rate_of([rival.seconds], 1),
+        Rate.of(seconds),
+        rival,
+        Rate.of([times[rival]]),
         auc >= wanted,
         notes,
+        shortfall=shortfall,
     )
 
 
@@ -150,9 +146,9 @@ def beside_the_cpu(settings: Settings, path: Path, preset: str, wanted: float) -
         settings.device,
         settings.threads,
         "samples",
-        rate_of(seconds, runs[-1]["samples"]),
+        Rate.of(seconds, runs[-1]["samples"]),
         "Gravane on the CPU",
-        rate_of([reference["seconds"]["compute"]], reference["samples"]),
+        Rate.of([reference["seconds"]["compute"]], reference["samples"]),
         abs(runs[-1]["auc"] - reference["auc"]) <= 0.005,
         notes,
     )

@@ -13,14 +13,14 @@ import numpy as np
 import torch
 
 from . import pyg_gnn
-from .harness import Array, Comparison, Library, Rate, Settings, measure, timed
+from .harness import Comparison, Library, Rate, Settings, measure, timed
 from .message_passing import keep_freed_memory
+from .operators import Resident
 
 EPOCHS = 200
 LEAST_ACCURACY = 0.81
 NODES, EDGES = 100_000, 1_000_000
 KINDS = ["gcn", "sage", "gat", "gin"]
-PARAMETERS = 8
 
 
 def fastest(routes: dict[str, Callable[[], object]]) -> str:
@@ -29,11 +29,6 @@ def fastest(routes: dict[str, Callable[[], object]]) -> str:
     if len(routes) == 1:
         return next(iter(routes))
     return max(routes, key=lambda name: measure(routes[name], 1, 1).median)
-
-
-def rate_of(seconds: list[float], units: float) -> Rate:
-    middle = statistics.median(seconds)
-    return Rate(units / middle, (max(seconds) - min(seconds)) / middle)
 
 
 def compare_training(settings: Settings, place: str, kind: str) -> Comparison:
@@ -62,83 +57,45 @@ def compare_training(settings: Settings, place: str, kind: str) -> Comparison:
         settings.device,
         settings.threads,
         "epochs",
-        rate_of(seconds, EPOCHS),
+        Rate.of(seconds, EPOCHS),
         f"PyG ({route})",
-        rate_of(their_seconds, EPOCHS),
+        Rate.of(their_seconds, EPOCHS),
         accuracy >= LEAST_ACCURACY,
         {"test accuracy": round(accuracy, 4), "PyG's": round(statistics.mean(their_accuracies), 4)},
     )
-
-
-class Layer(ctypes.Structure):
-    _fields_ = (
-        ("size", ctypes.c_size_t),
-        ("kind", ctypes.c_int),
-        ("parameters", Array * PARAMETERS),
-        ("plan", ctypes.c_void_p),
-        ("input", Array),
-    )
-
-
-class Gradients(ctypes.Structure):
-    _fields_ = (("size", ctypes.c_size_t), ("parameters", Array * PARAMETERS), ("input", Array))
-
-
-class PlanOptions(ctypes.Structure):
-    _fields_ = (("size", ctypes.c_size_t), ("self_loops", ctypes.c_bool))
 
 
 class OurLayer:
     """A layer with a PyG module's weights, and every array on the device."""
 
     def __init__(self, library: Library, kind: str, module: Any, edges: Any, x: Any, given: Any):
-        self.library, self.buffers = library, list[ctypes.c_void_p]()
-        plan, nodes, length = ctypes.c_void_p(), ctypes.c_int64(len(x)), ctypes.c_int64()
-        options = PlanOptions(ctypes.sizeof(PlanOptions), kind in ("gcn", "gat"))
-        pointers = map(ctypes.byref, (options, plan))
-        ends = ctypes.byref(Array.of(edges))
-        library.call("gvn_plan_create", library.context, ends, nodes, nodes, *pointers)
-        self.layer = Layer(ctypes.sizeof(Layer), KINDS.index(kind), plan=plan, input=self.put(x))
-        self.gradients = Gradients(ctypes.sizeof(Gradients), input=self.put(x))
-        library.library.gvn_parameter_name.restype = ctypes.c_char_p
+        self.library, self.residents, length = library, list[Resident](), ctypes.c_int64()
+        options = library.struct("gvn_plan_options", self_loops=kind in ("gcn", "gat"))
+        plan = library.create("gvn_plan_create", library.context, edges, len(x), len(x), options)
+        self.out, self.gradient = self.put(given), self.put(x)
+        layer = library.struct("gvn_layer", kind=kind, plan=plan, input=self.put(x).array)
+        gradients = library.struct("gvn_layer_gradients", input=self.gradient.array)
         weights = dict(module.named_parameters())
-        for index in range(PARAMETERS):
-            name = (library.library.gvn_parameter_name(self.layer.kind, index) or b"").decode()
+        for index in range(len(layer.parameters)):
+            name = (library.call("gvn_parameter_name", kind, index) or b"").decode()
             if name in weights:
-                self.layer.parameters[index] = self.put(weights[name])
-                self.gradients.parameters[index] = self.put(weights[name])
-        library.call("gvn_layer_measure", ctypes.byref(self.layer), None, ctypes.byref(length))
-        self.saved = self.put(torch.zeros(length.value))
-        self.given, self.out = self.put(given), self.put(given)
+                layer.parameters[index] = self.put(weights[name]).array
+                gradients.parameters[index] = self.put(weights[name]).array
+        library.call("gvn_layer_measure", layer, None, ctypes.byref(length))
+        saved = self.put(torch.zeros(length.value))
+        self.steps = (
+            library.bind("gvn_layer_forward", layer, self.out, saved),
+            library.bind("gvn_layer_backward", layer, saved, self.put(given), gradients),
+            library.bind("gvn_context_synchronize", library.context),
+        )
 
-    def put(self, tensor: Any) -> Array:
-        values, buffer = tensor.detach().cpu().numpy(), ctypes.c_void_p()
-        array, size = Array.of(values), ctypes.c_size_t(values.nbytes)
-        self.library.call("gvn_buffer_create", self.library.context, size, ctypes.byref(buffer))
-        start = ctypes.c_void_p(array.data)
-        self.library.call("gvn_buffer_write", buffer, ctypes.c_size_t(0), start, size)
-        self.buffers.append(buffer)
-        array.data, array.buffer = None, buffer
-        return array
-
-    def error(self, array: Array, expected: Any) -> float:
-        found = torch.empty(expected.shape)
-        buffer, start = ctypes.c_void_p(array.buffer), ctypes.c_void_p(found.data_ptr())
-        size = ctypes.c_size_t(found.nbytes)
-        self.library.call("gvn_buffer_read", buffer, ctypes.c_size_t(0), start, size)
-        return float((found - expected.detach().cpu()).norm() / found.norm())
+    def put(self, tensor: Any) -> Resident:
+        self.residents.append(Resident(self.library, tensor.detach().cpu().numpy().copy(), False))
+        return self.residents[-1]
 
     def run(self) -> None:
-        layer, saved = ctypes.byref(self.layer), ctypes.byref(self.saved)
-        self.library.call("gvn_layer_forward", layer, ctypes.byref(self.out), saved)
-        rest = map(ctypes.byref, (self.given, self.gradients))
-        self.library.call("gvn_layer_backward", layer, saved, *rest)
-        self.library.call("gvn_context_synchronize", self.library.context)
-
-    def close(self) -> None:
-        self.library.library.gvn_plan_release(ctypes.c_void_p(self.layer.plan))
-        for buffer in self.buffers:
-            self.library.library.gvn_buffer_release(buffer)
+        for step in self.steps:
+            step()
 
 
 def power_law_edges() -> Any:
@@ -160,7 +117,9 @@ def compare_layer(
     their_rate = timed(theirs.routes[route], settings.repeats)
     out, gradient = theirs.out.detach(), theirs.x.grad
 
-    def row(interface: Any, rate: Rate, error: float) -> Comparison:
+    def row(interface: Any, rate: Rate, *found: Any) -> Comparison:
+        pairs = zip(map(torch.as_tensor, found), (out, gradient))
+        error = max(float((a.cpu() - b.cpu()).norm() / b.norm()) for a, b in pairs)
         common = (name, settings.device, settings.threads, "calls", rate, f"PyG ({route})")
         passed = error < 2e-3  # Rounding moves a few values across a ReLU's kink.
         notes: dict[str, object] = {"relative difference": f"{error:.1e}"}
@@ -168,14 +127,13 @@ def compare_layer(
 
     ours = OurLayer(Library(settings), shape.kind, theirs.module, edges, x, given)
     rate = timed(ours.run, settings.repeats)
-    yield row("C", rate, max(ours.error(ours.out, out), ours.error(ours.gradients.input, gradient)))
-    ours.close()
+    yield row("C", rate, ours.out.fetch(), ours.gradient.fetch())
+    del ours
     if settings.device.startswith(place):
         rate = timed(
             theirs.route(settings.package("gravane.torch"), "edge_index"), settings.repeats
         )
-        pairs = ((theirs.out.detach(), out), (theirs.x.grad, gradient))
-        yield row("Python", rate, max(float((a - b).norm() / b.norm()) for a, b in pairs))
+        yield row("Python", rate, theirs.out.detach(), theirs.x.grad)
 
 
 def comparisons(settings: Settings) -> Iterator[Comparison]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ctypes
 import dataclasses
 import importlib.util
 import tempfile
@@ -16,7 +15,7 @@ import numpy as np
 import torch
 
 from peers import graph_sets
-from peers.harness import Array, Comparison, Library, Rate, Settings, measure
+from peers.harness import Comparison, Library, Rate, Settings, measure
 from peers.torch_graph_kernel import Gram, Kernel
 
 ACCURACY = 1e-5
@@ -39,40 +38,27 @@ INPUTS = [
 ]
 
 
-class ReadOptions(ctypes.Structure):
-    _fields_ = (("size", ctypes.c_size_t), ("adjacency", ctypes.c_int), ("limit", ctypes.c_int64))
-
-
 class Ours:
     """gvn_gram on graphs that are already read. Its time includes all its preparation."""
 
     def __init__(self, library: Library, path: Path, adjacency: str, count: int) -> None:
-        self.library, self.graphs = library, ctypes.c_void_p()
-        rule = ["", "gaussian", "tent"].index(adjacency)
-        options = ReadOptions(ctypes.sizeof(ReadOptions), rule, count)
-        library.call(
-            "gvn_graphs_read", bytes(path), ctypes.byref(options), ctypes.byref(self.graphs)
+        options = library.struct(
+            "gvn_graphs_read_options", adjacency=adjacency or None, limit=count
         )
+        self.library, self.graphs = library, library.create("gvn_graphs_read", path, options)
         self.result = np.empty((count, count))
         self.pairs = count * (count + 1) // 2
 
-    def __call__(self) -> None:
-        output = ctypes.byref(Array.of(self.result))
-        self.library.call("gvn_gram", self.library.context, self.graphs, None, None, output)
-
-    def rate(self, repeats: int) -> Rate:
-        self()
-        return measure(self, self.pairs, repeats)
+    def rate(self, repeats: int, function: str = "gvn_gram", *outputs: Any) -> Rate:
+        arguments = self.library.context, self.graphs, None, None, *(outputs or [self.result])
+        call = self.library.bind(function, *arguments)
+        call()
+        return measure(call, self.pairs, repeats)
 
     def gradient_rate(self, repeats: int) -> Rate:
         """With the derivatives by q, and by the one number of each default base kernel."""
         arrays = np.empty_like(self.result), np.empty((*self.result.shape, 3))
-        outputs = [ctypes.byref(Array.of(array)) for array in arrays]
-        arguments = self.library.context, self.graphs, None, None, *outputs
-        self.library.call("gvn_gram_gradient", *arguments)
-        return measure(
-            lambda: self.library.call("gvn_gram_gradient", *arguments), self.pairs, repeats
-        )
+        return self.rate(repeats, "gvn_gram_gradient", *arrays)
 
 
 def sampled_rate(peer: Gram, seconds: float, repeats: int) -> Rate:

@@ -16,6 +16,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+from peers import headers
+
+Interface = Literal["C", "command", "Python"]
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -51,19 +55,26 @@ class Rate:
     median: float
     spread: float
 
+    @classmethod
+    def of(cls, seconds: list[float], units: float = 1) -> Rate:
+        rates = [units / each for each in seconds]
+        median = statistics.median(rates)
+        return cls(median, (max(rates) - min(rates)) / median)
+
     def __str__(self) -> str:
         return f"{self.median:,.0f}/s (spread {self.spread:.0%})"
 
 
+def clock(work: Callable[[], Any]) -> tuple[float, Any]:
+    """The seconds and the answer of one run."""
+    start = time.perf_counter()
+    answer = work()
+    return time.perf_counter() - start, answer
+
+
 def measure(work: Callable[[], object], units: float, repeats: int) -> Rate:
-    """Times `work`, which the caller has already warmed up."""
-    rates = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        work()
-        rates.append(units / (time.perf_counter() - start))
-    median = statistics.median(rates)
-    return Rate(median, (max(rates) - min(rates)) / median)
+    """Times `work`, which the caller has already warmed up, with the freeing of its answer."""
+    return Rate.of([clock(lambda: work() is None)[0] for _ in range(repeats)], units)
 
 
 def timed(work: Callable[[], object], repeats: int) -> Rate:
@@ -86,10 +97,12 @@ class Comparison:
     theirs: Rate
     passed: bool  # The answers of the timed runs were right.
     notes: dict[str, object] = field(default_factory=dict)
-    interface: Literal["C", "command", "Python"] = "C"
+    interface: Interface = "C"
+    shortfall: float = 0  # The share of the wanted quality that the peer did not reach.
 
     def describe(self) -> str:
         ratio = f"{self.ours.median / self.theirs.median:.2f}x" if self.passed else "WRONG ANSWER"
+        ratio += f", but the peer is {self.shortfall:.2%} worse" if self.shortfall else ""
         notes = "".join(f"\n    {name}: {value}" for name, value in self.notes.items())
         return (
             f"{self.input} ({self.interface}) on {self.device}, {self.threads} threads, "
@@ -97,36 +110,13 @@ class Comparison:
         )
 
 
-class Array(ctypes.Structure):
-    _fields_ = (
-        ("type", ctypes.c_int),
-        ("rank", ctypes.c_int),
-        ("shape", ctypes.c_int64 * 6),
-        ("strides", ctypes.c_int64 * 6),
-        ("data", ctypes.c_void_p),
-        ("buffer", ctypes.c_void_p),
-        ("offset", ctypes.c_size_t),
-    )
+class Handle(ctypes.c_void_p):
+    """An object of the library's, which is released with its last reference."""
 
-    @classmethod
-    def of(cls, values: Any) -> Array:
-        """A view of a NumPy array."""
-        kind = ["", "float32", "float64", "int32", "int64"].index(values.dtype.name)
-        strides = tuple(stride // values.itemsize for stride in values.strides)
-        return cls(kind, values.ndim, values.shape, strides, values.ctypes.data)
+    release: Callable[[Handle], object]
 
-
-class ContextOptions(ctypes.Structure):
-    _fields_ = (("size", ctypes.c_size_t), ("device", ctypes.c_char_p), ("threads", ctypes.c_int))
-
-
-class Roofline(ctypes.Structure):
-    _fields_ = (
-        ("size", ctypes.c_size_t),
-        ("float32_flops", ctypes.c_double),
-        ("float64_flops", ctypes.c_double),
-        ("bandwidth", ctypes.c_double),
-    )
+    def __del__(self) -> None:
+        self.release(self)
 
 
 class Library:
@@ -135,26 +125,69 @@ class Library:
     def __init__(self, settings: Settings, threads: int | None = None) -> None:
         name = "libgravane.dylib" if sys.platform == "darwin" else "libgravane.so"
         self.library = ctypes.CDLL(str(settings.gravane.parent.parent / name))
-        self.context = ctypes.c_void_p()
-        options = ContextOptions(
-            ctypes.sizeof(ContextOptions), settings.device.encode(), threads or settings.threads
-        )
-        self.call("gvn_context_open", ctypes.byref(options), ctypes.byref(self.context))
+        place = {"device": settings.device, "threads": threads or settings.threads}
+        self.context = self.create("gvn_context_open", self.struct("gvn_context_options", **place))
 
-    def call(self, name: str, *arguments: object) -> None:
-        """Calls a function whose last parameter is the error, which it raises."""
-        error = ctypes.create_string_buffer(4 + 1024)
-        if getattr(self.library, name)(*arguments, error):
-            raise RuntimeError(ctypes.string_at(ctypes.addressof(error) + 4).decode())
+    def struct(self, name: str, /, **fields: object) -> Any:
+        """It has the library's defaults, but for those of these fields that are not None."""
+        made = headers.struct(name)()
+        made.given = fields
+        if f"{name}_init" in headers.FUNCTIONS:
+            self.call(f"{name}_init", made, ctypes.sizeof(made))
+        for member, value in fields.items():
+            if value is not None:
+                setattr(made, member, headers.fields(name)[member].convert(value))
+        return made
+
+    def bind(self, name: str, *arguments: object, answer: object = None) -> Callable[[], Any]:
+        """A call with its arguments ready. One that can fail raises, or else gives `answer`."""
+        (result, *parameters), function = headers.signature(name), getattr(self.library, name)
+        function.restype, error = result.ctype(), headers.struct("gvn_error")()
+        errors = [error] if result.base == "gvn_status" else []
+        ready = []
+        for parameter, argument in zip(parameters, (*arguments, *errors), strict=True):
+            value = parameter.convert(argument)
+            if not parameter.stars:
+                value = parameter.ctype()(value)
+            ready.append(ctypes.byref(value) if isinstance(value, ctypes.Structure) else value)
+
+        def checked() -> object:
+            if function(*ready):
+                raise RuntimeError(error.message.decode())
+            return answer
+
+        return checked if errors else functools.partial(function, *ready)
+
+    def call(self, name: str, *arguments: object, answer: object = None) -> Any:
+        return self.bind(name, *arguments, answer=answer)()
+
+    def creator(self, name: str, *arguments: object) -> Callable[[], Handle]:
+        """Binds a function that makes an object, whose parameter the arguments leave out."""
+        parameters, slot = headers.signature(name)[1:], ctypes.c_void_p()
+        place = [parameter.stars for parameter in parameters].index(2)
+        call = self.bind(name, *arguments[:place], ctypes.byref(slot), *arguments[place:])
+        (ending,) = headers.FUNCTIONS.keys() & {
+            f"{parameters[place].base}_{verb}" for verb in ("release", "close")
+        }
+
+        def create() -> Handle:
+            call()
+            handle = Handle(slot.value)
+            handle.release = getattr(self.library, ending)
+            return handle
+
+        return create
+
+    def create(self, name: str, *arguments: object) -> Handle:
+        return self.creator(name, *arguments)()
 
 
 @functools.cache
-def roofline(settings: Settings) -> Roofline:
+def roofline(settings: Settings) -> Any:
     """The device's limits, as the library measures them."""
-    library, found = Library(settings), Roofline()
-    size = ctypes.c_size_t(ctypes.sizeof(found))
-    library.call("gvn_roofline_measure", library.context, ctypes.byref(found), size)
-    library.library.gvn_context_close(library.context)
+    library = Library(settings)
+    found = library.struct("gvn_roofline")
+    library.call("gvn_roofline_measure", library.context, found, ctypes.sizeof(found))
     return found
 
 

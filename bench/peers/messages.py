@@ -5,7 +5,6 @@ Every route starts from arrays on the device, and from whatever it can prepare f
 
 from __future__ import annotations
 
-import ctypes
 import dataclasses
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -13,9 +12,9 @@ from typing import Any
 import numpy as np
 import torch
 
-from peers.harness import Array, Comparison, Rate, Settings, measure, timed
+from peers.harness import Comparison, Rate, Settings, measure, timed
 from peers.message_passing import keep_freed_memory, sample
-from peers.operators import REDUCTIONS, Operators, Resident, random_edges, random_values
+from peers.operators import Operators, Resident, random_edges, random_values
 from peers.torch_operators import pyg
 
 NODES, EDGES = 100_000, 1_000_000
@@ -45,10 +44,6 @@ MESSAGES = (
         lambda x_j, x_i, w: (x_j - x_i) * w,
     ),
 )
-
-
-class MessageArray(ctypes.Structure):
-    _fields_ = (("name", ctypes.c_char_p), ("values", Array), ("gradient", Array))
 
 
 def pyg_layer(message: Message) -> Any:
@@ -91,14 +86,21 @@ class Problem:
         operators = Operators(settings, self.edges, NODES)
         flow, *values = map(operators.place, (self.flow, *self.arrays.values()))
         out, *gradients = operators.blank(self.flow, *self.arrays.values())
-        reduction, text = REDUCTIONS.index(self.message.reduction), self.message.expression.encode()
+        named = [
+            operators.library.struct(
+                "gvn_message_array", name=name, values=a.array, gradient=b.array
+            )
+            for name, a, b in zip(self.arrays, values, gradients, strict=True)
+        ]
+        arrays = (type(named[0]) * len(named))(*named)
+        arrays.residents = values
+        given = (self.message.reduction, self.message.expression, arrays, len(arrays))
+        forward = operators.work(out, "gvn_message", *given, out)
+        backward = operators.work(out, "gvn_message_backward", *given, flow)
 
         def run() -> list[Resident]:
-            named = zip(self.arrays, values, gradients, strict=True)
-            arrays = [MessageArray(name.encode(), a.array, b.array) for name, a, b in named]
-            given = (reduction, text, (MessageArray * len(arrays))(*arrays), len(arrays))
-            operators.work(out, "gvn_message", *given, out)()
-            operators.work(out, "gvn_message_backward", *given, flow)()
+            forward()
+            backward()
             operators.wait()
             return [out, *gradients]
 

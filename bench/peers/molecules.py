@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ctypes
 import gzip
 import tempfile
 from collections.abc import Callable, Iterator
@@ -12,7 +11,8 @@ from typing import Any
 
 from rdkit import Chem, RDConfig
 
-from peers.harness import Comparison, Library, Settings, measure
+from peers.harness import Comparison, Interface, Library, Settings, clock, measure
+from peers.races import Work
 
 NAMES = {
     "solubility.sdf": "SDF V2000, the solubility set",
@@ -22,13 +22,20 @@ NAMES = {
 }
 
 
-def read_ours(library: Library, path: Path) -> tuple[int, int]:
-    """The numbers of nodes and edges."""
-    graphs, calls = ctypes.c_void_p(), library.library
-    library.call("gvn_graphs_read", bytes(path), None, ctypes.byref(graphs))
-    counts = calls.gvn_graphs_node_count(graphs), calls.gvn_graphs_edge_count(graphs)
-    calls.gvn_graphs_release(graphs)
-    return counts
+def readers(settings: Settings, path: Path) -> dict[Interface, tuple[Work, Callable[[Any], Any]]]:
+    """For each interface: what reads a set, and what gives a set's numbers of nodes and edges."""
+    library = Library(settings, 1)
+
+    def count(graphs: Any) -> tuple[int, ...]:
+        return tuple(library.call(f"gvn_graphs_{part}_count", graphs) for part in ("node", "edge"))
+
+    return {
+        "C": (library.creator("gvn_graphs_read", path, None), count),
+        "Python": (
+            partial(settings.package().read_graphs, path),
+            lambda graphs: (graphs.num_nodes, graphs.num_edges),
+        ),
+    }
 
 
 def read_sdf(path: Path, sanitize: bool) -> list[Any]:
@@ -55,33 +62,30 @@ def inputs(data: Path, folder: Path) -> Iterator[tuple[Path, Callable[[Path, boo
     yield data / "pdb" / "1A8O.pdb", read_pdb
 
 
-def agrees(path: Path, counts: tuple[int, int], molecules: list[Any]) -> bool:
+def expected_counts(path: Path, molecules: list[Any]) -> tuple[int, ...]:
     if path.suffix == ".pdb":  # Its edges come from distances, and water is left out.
         residues = [atom.GetPDBResidueInfo().GetResidueName() for atom in molecules[0].GetAtoms()]
-        return counts[0] == len(residues) - residues.count("HOH")
+        return (len(residues) - residues.count("HOH"),)
     heavy = [Chem.RemoveAllHs(molecule) for molecule in molecules]
-    return counts == (sum(m.GetNumAtoms() for m in heavy), sum(m.GetNumBonds() for m in heavy))
+    return sum(m.GetNumAtoms() for m in heavy), sum(m.GetNumBonds() for m in heavy)
+
+
+def compare(settings: Settings, path: Path, read: Callable[..., Any]) -> Iterator[Comparison]:
+    seconds, molecules = clock(partial(read, path, True))
+    notes: dict[str, object] = {"sanitized, as rings and hydrogens need": f"{seconds:.3g} s"}
+    rate = partial(measure, units=len(molecules), repeats=settings.repeats)
+    peer = "RDKit, not sanitizing", rate(partial(read, path, False))
+    expected = expected_counts(path, molecules)
+    for interface, (ours, count) in readers(settings, path).items():
+        passed = count(ours())[: len(expected)] == expected
+        common = (NAMES[path.name], "cpu", 1, "molecules")
+        yield Comparison(*common, rate(ours), *peer, passed, notes, interface)
 
 
 def comparisons(settings: Settings) -> Iterator[Comparison]:
     if settings.device != "cpu":
         return
-    library = Library(settings, 1)
     with tempfile.TemporaryDirectory() as folder:
         for path, read in inputs(settings.data / "molecules", Path(folder)):
-            if settings.filter not in path.name:
-                continue
-            molecules = read(path, True)
-            passed = agrees(path, read_ours(library, path), molecules)
-            rate = partial(measure, units=len(molecules), repeats=settings.repeats)
-            yield Comparison(
-                NAMES[path.name],
-                "cpu",
-                1,
-                "molecules",
-                rate(partial(read_ours, library, path)),
-                "RDKit, not sanitizing",
-                rate(partial(read, path, False)),
-                passed,
-                {"sanitized, as rings and hydrogens need": str(rate(partial(read, path, True)))},
-            )
+            if settings.filter in path.name:
+                yield from compare(settings, path, read)

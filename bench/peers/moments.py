@@ -15,29 +15,13 @@ from typing import Any
 
 import numpy as np
 
-from peers.harness import Array, Comparison, Library, Rate, Settings, roofline, timed
+from peers.harness import Comparison, Library, Rate, Settings, roofline, timed
+from peers.headers import struct
+from peers.operators import Resident
 
-CENTRAL, CUMULANT = 1, 2
-FUSED, GEMM = 1, 2
+CENTRAL, CUMULANT, FUSED, GEMM = "central", "cumulant", "fused", "gemm"
 PAIRINGS = ("ij,kl", "ik,jl", "il,jk")
 Routes = dict[str, Callable[[], Any]]
-
-
-class MomentsOptions(ctypes.Structure):
-    _fields_ = (
-        ("size", ctypes.c_size_t),
-        ("order", ctypes.c_int),
-        ("kind", ctypes.c_int),
-        ("route", ctypes.c_int),
-    )
-
-
-class DetectorOptions(ctypes.Structure):
-    _fields_ = (("size", ctypes.c_size_t), ("block", ctypes.c_int64 * 3))
-
-
-class Scores(ctypes.Structure):
-    _fields_ = (("counts", ctypes.c_int64 * 6), ("blocks", ctypes.POINTER(ctypes.c_double)))
 
 
 def make_samples(*shape: int) -> Any:
@@ -56,11 +40,20 @@ def fastest(routes: Routes, repeats: int) -> tuple[str, Rate]:
 
 
 def moments_call(
-    library: Library, samples: Array, tensor: Array, kind: int, route: int = FUSED
-) -> Callable[[], None]:
-    options = MomentsOptions(ctypes.sizeof(MomentsOptions), 4, kind, route)
-    arguments = [ctypes.byref(each) for each in (samples, options, tensor)]
-    return lambda: library.call("gvn_moments", library.context, *arguments)
+    library: Library, samples: Any, tensor: Any, kind: str, route: str | None, order: int = 4
+) -> Callable[[], Any]:
+    options = library.struct("gvn_moments_options", order=order, kind=kind, route=route)
+    return library.bind("gvn_moments", library.context, samples, options, tensor, answer=tensor)
+
+
+def update(library: Library, detector: Any, step: Any) -> Any:
+    """The spatial and temporal score of each block."""
+    found = ctypes.POINTER(struct("gvn_scores"))()
+    library.call("gvn_detector_update", library.context, detector, step, ctypes.byref(found))
+    layout = struct("gvn_block_scores")
+    size = found[0].block_count * ctypes.sizeof(layout)
+    words = np.frombuffer(ctypes.string_at(found[0].blocks, size)).reshape(found[0].block_count, -1)
+    return words[:, [layout.spatial.offset // 8, layout.temporal.offset // 8]]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -91,8 +84,8 @@ def compare_table(settings: Settings, name: str, shape: tuple[int, int]) -> Iter
     packed, full = np.empty(math.comb(variables + 3, 4)), np.empty((variables,) * 4)
     calls = [(packed, CUMULANT, GEMM), (packed, CUMULANT, FUSED), (full, CUMULANT, FUSED)]
     by_gemm, ours, ours_full = (
-        timed(moments_call(library, Array.of(samples), Array.of(out), *how), settings.repeats)
-        for out, *how in calls
+        timed(moments_call(library, samples, out, kind, route), settings.repeats)
+        for out, kind, route in calls
     )
     x, pairs = np.ascontiguousarray(samples.T), blas_moments.Pairs(variables)
     covariance = x @ x.T / count
@@ -132,37 +125,23 @@ def compare_detector(settings: Settings, name: str, shape: tuple[int, int]) -> I
     from peers import blas_moments
 
     side, variables = shape
-    library, detector, scores = Library(settings), ctypes.c_void_p(), ctypes.POINTER(Scores)()
-    options = DetectorOptions(ctypes.sizeof(DetectorOptions), (side, side, 0))
-    library.call("gvn_detector_create", ctypes.byref(options), ctypes.byref(detector))
+    library = Library(settings)
+    options = library.struct("gvn_detector_options", block=(side, side))
+    detector = library.create("gvn_detector_create", options)
     steps = make_samples(2, 4 * side, 4 * side, variables)
     transposed = np.ascontiguousarray(steps.transpose(0, 3, 1, 2))
     peer = blas_moments.Detector(variables, side, blas_moments.Threads(settings.threads))
 
-    def ours() -> None:
-        for step in steps:
-            field, result = ctypes.byref(Array.of(step)), ctypes.byref(scores)
-            library.call("gvn_detector_update", library.context, detector, field, result)
+    def ours() -> Any:
+        return [update(library, detector, step) for step in steps][-1]
 
     def theirs() -> Any:
         return [peer.update(step) for step in transposed][-1]
 
     rates = [timed(work, settings.repeats) for work in (ours, theirs)]
     rates = [dataclasses.replace(rate, median=2 * rate.median) for rate in rates]
-    # A gvn_block_scores is 10 words, with the two scores at words 3 and 6.
-    found = np.ctypeslib.as_array(scores.contents.blocks, (16, 10))[:, [3, 6]]
-    passed = bool(np.abs(found - theirs()).max() <= 1e-4)
-    library.library.gvn_detector_release(detector)
+    passed = bool(np.abs(ours() - theirs()).max() <= 1e-4)
     yield Row(settings, name, 16 * side**2).compare(rates[0], ("NumPy", rates[1]), passed)
-
-
-def on_device(library: Library, values: Any) -> Array:
-    buffer, size = ctypes.c_void_p(), ctypes.c_size_t(values.nbytes)
-    library.call("gvn_buffer_create", library.context, size, ctypes.byref(buffer))
-    library.call("gvn_buffer_write", buffer, ctypes.c_size_t(0), values.ctypes, size)
-    array = Array.of(values)
-    array.data, array.buffer = None, buffer
-    return array
 
 
 def compare_blocks(settings: Settings, name: str, shape: tuple[int, int]) -> Iterator[Comparison]:
@@ -173,14 +152,15 @@ def compare_blocks(settings: Settings, name: str, shape: tuple[int, int]) -> Ite
     blocks, count, variables = (256, *shape) if gpu else (4, 256, 12)
     library, samples = Library(settings), make_samples(blocks, count, variables)
     packed = np.empty((blocks, math.comb(variables + 3, 4)))
-    source, tensor = on_device(library, samples), on_device(library, packed)
+    source, tensor = Resident(library, samples, False), Resident(library, packed, False)
     peer = torch_moments.Batched(
         np.ascontiguousarray(samples.swapaxes(1, 2)), "cuda" if gpu else "cpu"
     )
 
-    def ours(kind: int, route: int) -> None:
-        moments_call(library, source, tensor, kind, route)()
-        library.call("gvn_context_synchronize", library.context)
+    def ours(kind: str, route: str) -> Callable[[], Any]:
+        call = moments_call(library, source, tensor, kind, route)
+        wait = library.bind("gvn_context_synchronize", library.context)
+        return lambda: (call(), wait())
 
     def theirs(route: Callable[[], Any]) -> None:
         route()
@@ -190,13 +170,12 @@ def compare_blocks(settings: Settings, name: str, shape: tuple[int, int]) -> Ite
     passed = True
     # CLBlast is slow to build on a CPU's OpenCL, where its time says nothing.
     for route in (FUSED, GEMM) if gpu else (FUSED,):
-        ours(CENTRAL, route)
-        place = (ctypes.c_void_p(tensor.buffer), ctypes.c_size_t(0))
-        library.call("gvn_buffer_read", *place, packed.ctypes, ctypes.c_size_t(packed.nbytes))
+        ours(CENTRAL, route)()
+        tensor.fetch()
         passed &= all(
             agree(packed, each().cpu().numpy() / count) for each in peer.routes().values()
         )
-        rates[route] = timed(functools.partial(ours, CUMULANT, route), settings.repeats)
+        rates[route] = timed(ours(CUMULANT, route), settings.repeats)
     routes: Routes = {key: functools.partial(theirs, each) for key, each in peer.routes().items()}
     notes = {"milliseconds through GEMM": f"{1e3 / rates[GEMM].median:.4g}"} if gpu else {}
     name = f"{blocks} blocks of {count:,} x {variables}"

@@ -9,10 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from peers.harness import Array, Library, Settings
-
-REDUCTIONS = ("sum", "mean", "min", "max", "mul")
-SOURCE, DOT = 0, 3
+from peers.harness import Library, Settings
+from peers.headers import view
 
 
 def random_edges(kind: str, nodes: int, edges: int) -> Any:
@@ -49,26 +47,21 @@ class Resident:
     """An array where the device works on it: in place on the CPU, and otherwise in a buffer."""
 
     def __init__(self, library: Library, values: Any, on_host: bool) -> None:
-        self.library, self.values, self.array = library, values, Array.of(values)
-        self.buffer = ctypes.c_void_p()
+        self.library, self.values, self.array = library, values, view(values)
+        self.buffer = None
         if not on_host:
-            size = ctypes.c_size_t(values.nbytes)
-            library.call("gvn_buffer_create", library.context, size, ctypes.byref(self.buffer))
+            self.buffer = library.create("gvn_buffer_create", library.context, values.nbytes)
             self.copy("gvn_buffer_write")
             self.array.data, self.array.buffer = None, self.buffer
         self._as_parameter_ = ctypes.byref(self.array)
 
     def copy(self, function: str) -> None:
-        data, size = ctypes.c_void_p(self.values.ctypes.data), ctypes.c_size_t(self.values.nbytes)
-        self.library.call(function, self.buffer, ctypes.c_size_t(0), data, size)
+        self.library.call(function, self.buffer, 0, self.values.ctypes, self.values.nbytes)
 
     def fetch(self) -> Any:
         if self.buffer:
             self.copy("gvn_buffer_read")
         return self.values
-
-    def __del__(self) -> None:
-        self.library.library.gvn_buffer_release(self.buffer)
 
 
 Work = Callable[[], Resident]
@@ -79,9 +72,10 @@ class Operators:
 
     def __init__(self, settings: Settings, edges: Any, nodes: int) -> None:
         self.library, self.on_host = Library(settings), settings.device.startswith("cpu")
-        self.nodes, self.edges = nodes, self.place(edges)
-        self.plan = ctypes.c_void_p()
-        self.build()
+        given = self.library.context, self.place(edges), nodes, nodes, None
+        self.build = self.library.creator("gvn_plan_create", *given)
+        self.wait = self.library.bind("gvn_context_synchronize", self.library.context)
+        self.plan = self.build()
 
     def place(self, values: Any) -> Resident:
         return Resident(self.library, values, self.on_host)
@@ -89,29 +83,15 @@ class Operators:
     def blank(self, *likes: Any) -> list[Resident]:
         return [self.place(aligned(*like.shape, dtype=like.dtype)) for like in likes]
 
-    def build(self) -> None:
-        self.library.library.gvn_plan_release(self.plan)
-        count, plan = ctypes.c_int64(self.nodes), ctypes.byref(self.plan)
-        self.library.call(
-            "gvn_plan_create", self.library.context, self.edges, count, count, None, plan
-        )
-
-    def wait(self) -> None:
-        self.library.call("gvn_context_synchronize", self.library.context)
-
     def work(self, result: Resident, function: str, *arguments: object) -> Work:
-        def call() -> Resident:
-            self.library.call(function, self.plan, *arguments)
-            return result
-
-        return call
+        return self.library.bind(function, self.plan, *arguments, answer=result)
 
     def aggregate(
         self, reduction: str, values: Any, weights: Any, flow: Any, function: str = "gvn_aggregate"
     ) -> tuple[Work, Work]:
         out, gradient = self.blank(flow, values)
         given = (
-            REDUCTIONS.index(reduction),
+            reduction,
             self.place(values),
             None if weights is None else self.place(weights),
             out,
@@ -127,13 +107,13 @@ class Operators:
     def gather(self, values: Any, flow: Any) -> tuple[Work, Work]:
         out, gradient = self.blank(flow, values)
         return (
-            self.work(out, "gvn_gather", SOURCE, self.place(values), out),
-            self.work(gradient, "gvn_gather_backward", SOURCE, self.place(flow), gradient),
+            self.work(out, "gvn_gather", "source", self.place(values), out),
+            self.work(gradient, "gvn_gather_backward", "source", self.place(flow), gradient),
         )
 
     def dot(self, first: Any, second: Any, flow: Any) -> tuple[Work, Work]:
         out, *gradients = self.blank(flow, first, second)
-        given = (DOT, self.place(first), self.place(second))
+        given = ("dot", self.place(first), self.place(second))
         flows = (self.place(flow), *gradients)
         return (
             self.work(out, "gvn_edge_apply", *given, out),

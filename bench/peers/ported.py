@@ -10,8 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from .gnn import rate_of
-from .harness import Comparison, Settings
+from .harness import Comparison, Rate, Settings
 
 KINDS = ["gcn", "sage", "gat", "gat with dropout", "gin", "own"]
 PACKAGES = ["gravane.torch", "torch_geometric.nn"]
@@ -45,7 +44,7 @@ def compare(settings: Settings, kind: str) -> Comparison:
     notes: dict[str, object] = {
         "losses apart by": f"{apart:.1e}",
         "first epoch, s": [round(run["seconds"][0], 3) for run in runs],
-        "later epochs, s": [round(1 / rate_of(run["seconds"][1:], 1).median, 3) for run in runs],
+        "later epochs, s": [round(1 / Rate.of(run["seconds"][1:]).median, 3) for run in runs],
         "peak MB before training": [run["bytes"][0] // 10**6 for run in runs],
         "peak MB": [run["bytes"][1] // 10**6 for run in runs],
     }
@@ -62,9 +61,9 @@ def compare(settings: Settings, kind: str) -> Comparison:
         settings.device,
         settings.threads,
         "epochs",
-        rate_of(ours["seconds"][1:], 1),
+        Rate.of(ours["seconds"][1:]),
         "PyG",
-        rate_of(theirs["seconds"][1:], 1),
+        Rate.of(theirs["seconds"][1:]),
         apart < LOSS_TOLERANCE,
         notes,
         "Python",

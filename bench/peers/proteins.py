@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ctypes
 from collections.abc import Iterator
 from typing import Any
 
@@ -11,7 +10,7 @@ import scipy
 import scipy.sparse.linalg
 
 from peers.graph_sets import Graph, read_pdb
-from peers.harness import Array, Comparison, Library, Rate, Settings, measure
+from peers.harness import Comparison, Library, Rate, Settings, measure
 
 NAMES = ("1A8O", "1LCD")
 MISMATCH, LENGTH_SCALE, STOP = 0.3, 0.1, 0.05
@@ -88,13 +87,9 @@ def comparisons(settings: Settings) -> Iterator[Comparison]:
     if settings.filter not in name or not (settings.device.startswith("cpu") or settings.on_gpu()):
         return
     paths = [settings.data / "molecules" / "pdb" / f"{protein}.pdb" for protein in NAMES]
-    library, sets, result = Library(settings), [ctypes.c_void_p() for _ in paths], np.empty((1, 1))
-    for path, graphs in zip(paths, sets, strict=True):
-        library.call("gvn_graphs_read", bytes(path), None, ctypes.byref(graphs))
-
-    def ours() -> None:
-        library.call("gvn_gram", library.context, *sets, None, ctypes.byref(Array.of(result)))
-
+    library, result = Library(settings), np.empty((1, 1))
+    sets = [library.create("gvn_graphs_read", path, None) for path in paths]
+    ours = library.bind("gvn_gram", library.context, *sets, None, result)
     ours()
     proteins = [read_pdb(path) for path in paths]
     unknowns = count_unknowns(proteins)

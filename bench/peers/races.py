@@ -3,26 +3,28 @@
 from __future__ import annotations
 
 import dataclasses
+import functools
+import math
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
-from peers.harness import Comparison, Rate, Settings, timed
+from peers.harness import Comparison, Interface, Library, Rate, Settings, clock
 
 Work = Callable[[], Any]
 SETTLING = 0.05  # Seconds, for the idle threads of the other side to stop spinning.
+HOPELESS = 4  # A peer that takes so many times as long as another gets no further runs.
 
 
 @dataclasses.dataclass(frozen=True)
 class Race:
-    interface: Literal["C", "command", "Python"]
-    ours: Work
+    ours: Mapping[Interface, Work]
     peers: Mapping[str, Work]
-    agree: Callable[[Any, Any], object]  # Takes our answer and the peer's.
+    agree: Callable[[Any, Any], object]  # Takes our answer and the peer's, or their qualities.
     quality: Callable[[Any], float] | None = None  # Where the answers may differ.
 
 
@@ -30,6 +32,17 @@ class Race:
 class Track:
     settings: Settings
     folder: Path
+
+    @functools.cached_property
+    def library(self) -> Library:
+        return Library(self.settings)
+
+    def in_c(self, function: str, *arguments: object, answer: object = None) -> Work:
+        return self.library.bind(function, self.library.context, *arguments, answer=answer)
+
+    def graph_in_c(self, ends: Any, **fields: object) -> Work:
+        edges = self.library.struct("gvn_graph_edges", edges=ends.T, **fields)
+        return self.library.creator("gvn_graph_create", self.library.context, edges)
 
     def call(self, function: str, *arguments: object, **keywords: object) -> Work:
         work = getattr(self.settings.package(), function)
@@ -48,57 +61,81 @@ class Track:
 
 @dataclasses.dataclass(frozen=True)
 class Trial:
-    seconds: float
+    runs: list[float]
     answer: Any
+
+    @property
+    def seconds(self) -> float:
+        """The best, since the first run may load libraries or wait for new memory."""
+        return min(self.runs)
 
 
 def close(found: Any, expected: Any, tolerance: float = 1e-9) -> bool:
     return bool(np.abs(found - np.asarray(expected)).max() <= tolerance * np.abs(found).max())
 
 
-def attempt(work: Work) -> Trial:
-    """The best of a few runs, since the first may load libraries or wait for new memory."""
+def attempt(work: Work, hopeless: float = math.inf) -> Trial:
     time.sleep(SETTLING)
-    seconds: list[float] = []
-    while len(seconds) < 5 and sum(seconds) < (0.4 if len(seconds) > 1 else 1):
-        answer, start = None, time.perf_counter()
-        answer = work()
-        seconds.append(time.perf_counter() - start)
-    return Trial(min(seconds), answer)
+    runs: list[float] = []
+    while len(runs) < 5 and sum(runs) < (0.4 if len(runs) > 1 else 1):
+        answer = None
+        seconds, answer = clock(work)
+        runs.append(seconds)
+        if len(runs) > 1 and min(runs) > hopeless:
+            break
+    return Trial(runs, answer)
 
 
 def rate(work: Work, trial: Trial, repeats: int) -> Rate:
-    time.sleep(SETTLING)
+    """In runs of at least 30 ms. The trial's count, if they were that long and warm."""
     if trial.seconds > 0.5:
-        return Rate(1 / trial.seconds, 0)
-    found = timed(work, repeats)
+        return Rate.of([trial.seconds])
+    count = math.ceil(0.03 / trial.seconds)
+
+    def topped_up(runs: list[float]) -> Rate:
+        while len(runs) < repeats:
+            runs.append(clock(lambda: [work() is None for _ in range(count)])[0])
+        return Rate.of(runs, count)
+
+    found = topped_up(trial.runs[1:] if count == 1 else [])
     # A virtual machine can stall for many runs while its host finds it memory.
-    return timed(work, repeats) if found.median * trial.seconds < 0.5 else found
+    return topped_up([]) if found.median * trial.seconds < 0.5 else found
 
 
-def rival_of(trials: Mapping[str, Trial], reached: Mapping[str, float], wanted: float) -> str:
-    """The quickest peer that is good enough, or failing that the best."""
-    return min(trials, key=lambda peer: (-min(reached[peer], wanted), trials[peer].seconds))
+def rival_of(
+    seconds: Mapping[str, float], reached: Mapping[str, float], wanted: float
+) -> tuple[str, float]:
+    """The quickest peer that is good enough, or failing that the best; and its shortfall."""
+    rival = min(seconds, key=lambda peer: (-min(reached[peer], wanted), seconds[peer]))
+    return rival, 1 - reached[rival] / wanted if reached[rival] < wanted else 0
 
 
-def judge(settings: Settings, name: str, race: Race) -> Comparison:
-    ours = attempt(race.ours)
-    our_rate = rate(race.ours, ours, settings.repeats)
-    trials = {peer: attempt(work) for peer, work in race.peers.items()}
-    quality = race.quality or (lambda answer: 0)
-    wanted = quality(ours.answer)
+def judge(settings: Settings, name: str, race: Race) -> Iterator[Comparison]:
+    """The peers run once for all interfaces."""
+    quality, trials = race.quality or (lambda answer: 0), dict[str, Trial]()
+    for peer, work in race.peers.items():
+        best = min((trial.seconds for trial in trials.values()), default=math.inf)
+        trials[peer] = attempt(work, HOPELESS * best)
+    seconds = {peer: trial.seconds for peer, trial in trials.items()}
     reached = {peer: quality(trial.answer) for peer, trial in trials.items()}
-    rival = rival_of(trials, reached, wanted)
-    notes: dict[str, object] = {"milliseconds": f"{1e3 / our_rate.median:.4g}"}
-    notes |= {peer: f"{1e3 * trial.seconds:.4g}" for peer, trial in trials.items()}
-    if race.quality:
-        notes["quality"] = {"Gravane": wanted, **reached}
-    theirs = rate(race.peers[rival], trials[rival], settings.repeats)
-    passed = bool(race.agree(ours.answer, trials[rival].answer))
-    device, threads = settings.device, settings.threads
-    return Comparison(
-        name, device, threads, "calls", our_rate, rival, theirs, passed, notes, race.interface
-    )
+
+    @functools.cache
+    def their_rate(peer: str) -> Rate:
+        time.sleep(SETTLING)
+        return rate(race.peers[peer], trials[peer], settings.repeats)
+
+    for interface, work in race.ours.items():
+        ours = attempt(work)
+        our_rate, wanted = rate(work, ours, settings.repeats), quality(ours.answer)
+        rival, shortfall = rival_of(seconds, reached, wanted)
+        notes: dict[str, object] = {"milliseconds": f"{1e3 / our_rate.median:.4g}"}
+        notes |= {peer: f"{1e3 * each:.4g}" for peer, each in seconds.items()}
+        answers = ours.answer, trials[rival].answer
+        if race.quality:
+            notes["quality"], answers = {"Gravane": wanted, **reached}, (wanted, reached[rival])
+        common = (name, settings.device, settings.threads, "calls", our_rate, rival)
+        passed = bool(race.agree(*answers))
+        yield Comparison(*common, their_rate(rival), passed, notes, interface, shortfall)
 
 
 def run(settings: Settings, jobs: Mapping[str, tuple[Any, ...]]) -> Iterator[Comparison]:
@@ -107,4 +144,4 @@ def run(settings: Settings, jobs: Mapping[str, tuple[Any, ...]]) -> Iterator[Com
         if settings.device.startswith("cpu") and settings.filter in name:
             with tempfile.TemporaryDirectory() as folder:
                 for race in races(Track(settings, Path(folder)), *arguments):
-                    yield judge(settings, name, race)
+                    yield from judge(settings, name, race)

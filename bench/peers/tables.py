@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -45,11 +46,15 @@ READERS: dict[str, Callable[[Path, str], list[Any]]] = {
 WRITERS = {"PyArrow": write_by_arrow, "Polars": write_by_polars}
 
 
-def edges_of(path: Path) -> Any:
-    """A published list's (2, edges) ends, numbered from 0 in the order of first appearance."""
-    header, separator = (0, ",") if path.name.startswith("musae") else (None, r"\s+")
-    ends = pandas.read_csv(path, sep=separator, comment="#", header=header).to_numpy()
+def renumbered(ends: Any) -> Any:
+    """(edges, 2) ids become (2, edges) numbers from 0, in the order of first appearance."""
     return np.ascontiguousarray(pandas.factorize(ends.ravel())[0].reshape(-1, 2).T, np.int32)
+
+
+@functools.cache
+def edges_of(path: Path) -> Any:
+    header, separator = (0, ",") if path.name.startswith("musae") else (None, r"\s+")
+    return renumbered(pandas.read_csv(path, sep=separator, comment="#", header=header).to_numpy())
 
 
 def write_edges(path: Path, *columns: Any) -> Path:

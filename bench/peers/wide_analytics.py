@@ -1,7 +1,8 @@
-"""PageRank's variants and the densest subgraph, from Python and from file to file."""
+"""PageRank's variants and the densest subgraph, from C, from Python and from file to file."""
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -73,10 +74,12 @@ def pagerank(track: Track, file: str, *variants: str) -> Iterator[Race]:
     peers = {"NumPy": partial(solve, matrix)} if walks else solvers(matrix, restarts)
     graph = track.call("Graph", ends, weights, undirected=undirected)()
     options = {"method": "walks", "coupons": 64} if walks else {"personalization": restarts}
-    yield Race("Python", track.call("pagerank", graph, **options), peers, agree)
+    twin = track.graph_in_c(ends, weights=weights, form="undirected" if undirected else None)()
+    scores, given = np.empty(count), track.library.struct("gvn_pagerank_options", **options)
+    in_c = track.in_c("gvn_pagerank", twin, given, scores, None, answer=scores)
+    yield Race({"C": in_c, "Python": track.call("pagerank", graph, **options)}, peers, agree)
     yield Race(
-        "command",
-        track.command("ours.csv", "pagerank", path, *flags),
+        {"command": track.command("ours.csv", "pagerank", path, *flags)},
         file_to_file(track, path, lambda *columns: solve(build(*columns))),
         lambda _, theirs: agree(tables.by_arrow(track.folder / "ours.csv", ",")[1], theirs),
     )
@@ -98,19 +101,18 @@ def densest(track: Track, file: str, k: int) -> Iterator[Race]:
     matrix, path = matrices.simple(*ends), tables.write_edges(track.folder / "edges.csv", *ends)
     quality, searches = partial(rankers.density, matrix), rankers.searches(k)
 
-    def agree(ours: Any, theirs: Any) -> bool:
-        return quality(ours) >= quality(theirs)
-
     def program(name: str) -> Any:
         convert, search = searches[name]
         return search(convert(matrices.simple(*tables.by_polars(path, ","))))
 
     call = track.call("densest", track.call("Graph", ends, simple=True)(), k)
     peers = {name: partial(search, convert(matrix)) for name, (convert, search) in searches.items()}
-    yield Race("Python", lambda: call().indices, peers, agree, quality)
+    graph, found = track.graph_in_c(ends, form="simple")(), np.empty(k, np.int32)
+    in_c = track.in_c("gvn_densest", graph, None, found, None, answer=found)
+    yield Race({"C": in_c, "Python": lambda: call().indices}, peers, operator.ge, quality)
     command = track.command("ours.csv", "densest", path, "-k", k)
     peers = {name: partial(program, name) for name in searches}
-    yield Race("command", lambda: [*map(int, command()["nodes"])], peers, agree, quality)
+    yield Race({"command": lambda: [*map(int, command()["nodes"])]}, peers, operator.ge, quality)
 
 
 FRIENDS, PAGES = "facebook_combined.txt.gz", "musae_facebook_edges.csv.gz"

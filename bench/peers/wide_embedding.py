@@ -1,9 +1,9 @@
-"""Embedding, the test of held-out links, and new links, from Python and from file to file."""
+"""Embedding, the test of held-out links, and new links, by each interface."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import faiss
@@ -14,9 +14,15 @@ from sklearn.metrics import roc_auc_score
 from peers import embedders, matrices, races, tables
 from peers.embedding import Split
 from peers.harness import Comparison, Settings
+from peers.operators import aligned
 from peers.races import Race, Track
 
 TOP = 10
+split_of = cache(Split)
+
+
+def as_good(ours: float, theirs: float) -> bool:
+    return ours >= 0.99 * theirs
 
 
 def methods(threads: int) -> dict[str, Any]:
@@ -28,7 +34,7 @@ def methods(threads: int) -> dict[str, Any]:
 
 def embed(track: Track, file: str) -> Iterator[Race]:
     """A peer's time takes in the graph's conversion to its own form, as Gravane's does."""
-    split = Split(track.settings.data / "graphs" / file)
+    split = split_of(track.settings.data / "graphs" / file)
     matrix, path = split.matrix(), tables.write_edges(track.folder / "edges.csv", *split.train.T)
 
     def quality(rows: Any) -> float:
@@ -37,8 +43,11 @@ def embed(track: Track, file: str) -> Iterator[Race]:
             rows = np.load(track.folder / "ours.npy")[np.argsort(ids)]
         return split.auc(rows)
 
-    def agree(ours: Any, theirs: Any) -> bool:
-        return quality(ours) >= 0.99 * quality(theirs)
+    create = track.graph_in_c(split.train.T, form="simple")
+    out = aligned(split.count, embedders.DIMENSION)
+
+    def in_c() -> Any:
+        return track.in_c("gvn_embed", create(), None, out, None, answer=out)()
 
     def in_memory(method: Any) -> Any:
         return method(matrix)[0]
@@ -50,9 +59,9 @@ def embed(track: Track, file: str) -> Iterator[Race]:
 
     known = methods(track.settings.threads).items()
     peers = {name: partial(in_memory, method) for name, method in known}
-    yield Race("Python", track.call("embed", split.train.T), peers, agree, quality)
+    yield Race({"C": in_c, "Python": track.call("embed", split.train.T)}, peers, as_good, quality)
     peers = {name: partial(program, method) for name, method in known}
-    yield Race("command", track.command("ours.npy", "embed", path), peers, agree, quality)
+    yield Race({"command": track.command("ours.npy", "embed", path)}, peers, as_good, quality)
 
 
 def held_out_auc(ends: Any, threads: int) -> float:
@@ -71,21 +80,24 @@ def held_out_auc(ends: Any, threads: int) -> float:
 def test_links(track: Track, file: str) -> Iterator[Race]:
     ends, threads = tables.edges_of(track.settings.data / "graphs" / file), track.settings.threads
     path = tables.write_edges(track.folder / "edges.csv", *ends)
+    create, call = track.graph_in_c(ends, form="simple"), track.call("evaluate_links", ends)
+    rows, test = aligned(ends.max() + 1, embedders.DIMENSION), track.library.struct("gvn_link_test")
+
+    def in_c() -> Any:
+        return track.in_c("gvn_links_test", create(), 0.2, None, rows, test, answer=test)().auc
+
+    peers: dict[str, races.Work] = {"ProNE": partial(held_out_auc, ends, threads)}
+    yield Race({"C": in_c, "Python": lambda: call().auc}, peers, as_good, float)
     yield Race(
-        "Python",
-        track.call("evaluate_links", ends),
-        {"ProNE": partial(held_out_auc, ends, threads)},
-        lambda ours, theirs: ours.auc >= 0.99 * theirs,
-    )
-    yield Race(
-        "command",
-        partial(track.settings.command, "linkpred", path),
+        {"command": lambda: track.settings.command("linkpred", path)["auc"]},
         {"ProNE": lambda: held_out_auc(tables.by_polars(path, ","), threads)},
-        lambda ours, theirs: ours["auc"] >= 0.99 * theirs,
+        as_good,
+        float,
     )
 
 
 def best_by_torch(matrix: Any, rows: Any) -> Any:
+    """The scores, and then the targets."""
     tensor, found = torch.from_numpy(rows), []
     room = torch.empty(256, len(rows))
     for first in range(0, len(rows), len(room)):
@@ -93,8 +105,8 @@ def best_by_torch(matrix: Any, rows: Any) -> Any:
         scores = torch.mm(part, tensor.T, out=room[: len(part)])
         scores.numpy()[matrix[first : first + len(room)].nonzero()] = -np.inf
         scores[:, first:].fill_diagonal_(-np.inf)
-        found.append(scores.topk(TOP).values)
-    return torch.cat(found).numpy()
+        found.append(scores.topk(TOP))
+    return [torch.cat(parts).numpy() for parts in zip(*found)]
 
 
 def best_by_faiss(matrix: Any, rows: Any) -> Any:
@@ -108,7 +120,7 @@ def best_by_faiss(matrix: Any, rows: Any) -> Any:
         linked = matrix[sources.repeat(count), targets.ravel()].reshape(targets.shape)
         scores[(linked > 0) | (targets == sources[:, None])] = -np.inf
         found[sources] = -np.sort(-scores)[:, :TOP]
-    return found
+    return [found]
 
 
 def new_links(track: Track, file: str, dimension: int) -> Iterator[Race]:
@@ -118,7 +130,36 @@ def new_links(track: Track, file: str, dimension: int) -> Iterator[Race]:
     searches = {"Faiss": best_by_faiss, "PyTorch": best_by_torch}
     peers = {name: partial(search, matrix, rows) for name, search in searches.items()}
     call = track.call("predict_links", graph, rows, TOP)
-    yield Race("Python", call, peers, lambda ours, theirs: races.close(ours.scores, theirs, 1e-5))
+    targets, scores = (np.empty((len(rows), TOP), kind) for kind in (np.int32, np.float32))
+    twin = track.graph_in_c(ends, form="simple")()
+    in_c = track.in_c("gvn_links_predict", twin, rows, targets, scores, answer=scores)
+    yield Race(
+        {"C": in_c, "Python": lambda: call().scores},
+        peers,
+        lambda ours, theirs: races.close(ours, theirs[0], 1e-5),
+    )
+    yield listed_links(track, file, dimension)
+
+
+def listed_links(track: Track, file: str, dimension: int) -> Race:
+    """The command also embeds, so links are judged by the share of them that were held out."""
+    split = split_of(track.settings.data / "graphs" / file)
+    path = tables.write_edges(track.folder / "edges.csv", *split.train.T)
+
+    def program() -> str:
+        matrix = matrices.simple(*tables.by_polars(path, ","))
+        rows, _ = embedders.prone(matrix, track.settings.threads, dimension)
+        scores, targets = (each.ravel() for each in best_by_torch(matrix, rows))
+        sources = np.arange(len(rows)).repeat(TOP)
+        return tables.write_edges(track.fresh("peer.csv"), sources, targets, scores).name
+
+    def quality(answer: Any) -> float:
+        written = track.folder / (answer if isinstance(answer, str) else "ours.csv")
+        links = np.transpose(tables.by_polars(written, ",")[:2])
+        return float(np.isin(split.keys(links), split.keys(split.test)).mean())
+
+    command = track.command("ours.csv", "linkpred", path, "--top", TOP, "--dim", dimension)
+    return Race({"command": command}, {"ProNE and PyTorch": program}, as_good, quality)
 
 
 FRIENDS, PAGES = "facebook_combined.txt.gz", "musae_facebook_edges.csv.gz"

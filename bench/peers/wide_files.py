@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import ctypes
 import gzip
+import math
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -17,8 +19,8 @@ from pyarrow import csv
 from scipy import io, sparse
 
 from peers import matrices, races, tables
-from peers.analytics import write_rmat
-from peers.harness import Comparison, Settings
+from peers.analytics import rmat
+from peers.harness import Comparison, Interface, Settings
 from peers.races import Race, Track, close
 
 
@@ -32,12 +34,18 @@ def graph(track: Track, path: Path, peers: dict[str, races.Work], edges: int) ->
                 found, str(track.fresh("peer.bin")), networkit.Format.GraphToolBinary
             )
 
+    library, call = track.library, track.call("read_graph", path)
+    read = library.creator("gvn_graph_read", library.context, path, None)
     yield Race(
-        "Python", track.call("read_graph", path), peers, lambda ours, _: ours.num_edges == edges
+        {
+            "C": lambda: library.call("gvn_graph_edge_count", read()),
+            "Python": lambda: call().num_edges,
+        },
+        peers,
+        lambda ours, _: ours == edges,
     )
     yield Race(
-        "command",
-        track.command("ours.gvn", "convert", path),
+        {"command": track.command("ours.gvn", "convert", path)},
         {name: partial(convert, read) for name, read in peers.items()},
         lambda ours, _: ours["edges"] == edges,
     )
@@ -59,11 +67,8 @@ def by_categories(path: Path) -> Any:
 
 
 def edge_list(track: Track, file: str, form: str) -> Iterator[Race]:
-    if file == "R-MAT":
-        write_rmat(track.folder / "rmat.txt", 18)
-    ends = tables.edges_of(
-        track.folder / "rmat.txt" if file == "R-MAT" else track.settings.data / "graphs" / file
-    )
+    source = track.settings.data / "graphs" / file
+    ends = tables.renumbered(rmat(18)) if file == "R-MAT" else tables.edges_of(source)
     weights = np.random.default_rng(1).random(ends.shape[1]).round(6)
     columns = [*np.char.add("user_", ends.astype(str))] if form == "text ids" else [*ends]
     path = tables.write_edges(
@@ -105,6 +110,14 @@ def metis(track: Track, file: str) -> Iterator[Race]:
     yield from graph(track, path, {"NetworKit": read}, matrix.nnz // 2)
 
 
+def set_readers(track: Track, path: Path, limit: int | None = None) -> dict[Interface, races.Work]:
+    """Each gives the number of graphs."""
+    library, call = track.library, track.call("read_graphs", path, limit=limit)
+    options = library.struct("gvn_graphs_read_options", limit=limit)
+    read = library.creator("gvn_graphs_read", path, options)
+    return {"C": lambda: library.call("gvn_graphs_count", read()), "Python": lambda: len(call())}
+
+
 def tu_folder(track: Track, name: str) -> Iterator[Race]:
     for part in (track.settings.data / "molecules" / name).iterdir():
         text = gzip.decompress(part.read_bytes()) if part.suffix == ".gz" else part.read_bytes()
@@ -121,10 +134,8 @@ def tu_folder(track: Track, name: str) -> Iterator[Race]:
             parts[f"{name}_graph_indicator"]
         )[1:]
 
-    call = track.call("read_graphs", track.folder)
-    yield Race(
-        "Python", call, {"NumPy and SciPy": read}, lambda ours, theirs: len(ours) == len(theirs[1])
-    )
+    readers = set_readers(track, track.folder)
+    yield Race(readers, {"NumPy and SciPy": read}, lambda ours, theirs: ours == len(theirs[1]))
 
 
 def xyz(track: Track, count: int) -> Iterator[Race]:
@@ -134,11 +145,30 @@ def xyz(track: Track, count: int) -> Iterator[Race]:
         gzip.decompress((track.settings.data / "molecules" / "qm7.xyz.gz").read_bytes())
     )
     yield Race(
-        "Python",
-        track.call("read_graphs", path, limit=count),
+        set_readers(track, path, count),
         {"ASE": partial(ase.io.read, path, f":{count}", "extxyz")},
-        lambda ours, theirs: len(ours) == len(theirs),
+        lambda ours, theirs: ours == len(theirs),
     )
+
+
+def table_in_c(track: Track, path: Path, shape: tuple[int, int]) -> races.Work:
+    library, piece = track.library, track.library.struct("gvn_array")
+    options = library.struct("gvn_reader_options", threads=track.settings.threads)
+    open_reader, layout = (
+        library.creator("gvn_reader_open", path, options),
+        ctypes.c_double * math.prod(shape),
+    )
+
+    def read() -> Any:
+        reader = open_reader()
+        library.call("gvn_reader_next", reader, shape[0], piece)
+        numbers = layout.from_address(piece.data)
+        numbers.owner = reader  # type: ignore[attr-defined]
+        values = np.frombuffer(numbers).reshape(shape)
+        # A .npy file is only mapped, so nothing would have been read without a copy.
+        return values.copy() if path.suffix == ".npy" else values
+
+    return read
 
 
 def table(
@@ -156,7 +186,7 @@ def table(
             for name, reader in tables.READERS.items()
         }
     read = partial(track.settings.package().read_table, path, threads=track.settings.threads)
-    yield Race("Python", read, peers, lambda ours, theirs: close(ours.values, theirs))
+    yield Race({"C": table_in_c(track, path, shape), "Python": lambda: read().values}, peers, close)
 
 
 def rows(track: Track, shape: tuple[int, int], ending: str) -> Iterator[Race]:
@@ -176,8 +206,19 @@ def rows(track: Track, shape: tuple[int, int], ending: str) -> Iterator[Race]:
         np.save(track.fresh("peer.npy"), values)
         tables.write_by_polars(track.fresh("ids.txt"), {"id": ids})
 
-    def written() -> Any:
-        path = track.folder / f"ours{ending}"
+    twin = track.graph_in_c(np.array([[0], [1]]), vertex_count=shape[0])()
+    given = track.library.struct("gvn_rows", graph=twin, values=values, decimals=6)
+
+    def in_c() -> Path:
+        path = track.fresh(f"ours{ending}")
+        output = track.library.create("gvn_output_open_as", path, "rows")
+        return track.in_c("gvn_output_write_rows", output, given, answer=path)()
+
+    def in_python() -> Path:
+        track.call("write_embedding", path := track.fresh(f"ours{ending}"), named, values)()
+        return path
+
+    def written(path: Path) -> Any:
         return (
             np.load(path)
             if ending == ".npy"
@@ -185,10 +226,9 @@ def rows(track: Track, shape: tuple[int, int], ending: str) -> Iterator[Race]:
         )
 
     yield Race(
-        "Python",
-        lambda: track.call("write_embedding", track.fresh(f"ours{ending}"), named, values)(),
+        {"C": in_c, "Python": in_python},
         {"NumPy": by_numpy} if ending == ".npy" else {"Polars": by_polars, "PyArrow": by_arrow},
-        lambda *_: close(written(), values, 1e-6),
+        lambda path, _: close(written(path), values, 1e-6),
     )
 
 

@@ -17,7 +17,8 @@ import torch
 
 from peers import pyg_gnn, pyg_graphs
 from peers.gnn import EPOCHS, compare_layer, fastest
-from peers.harness import Comparison, Rate, Settings, measure
+from peers.harness import Comparison, Library, Rate, Settings, measure
+from peers.headers import CONSTANTS
 from peers.message_passing import keep_freed_memory
 from peers.pyg_gnn import Shape
 from peers.real_graphs import real_graph
@@ -54,17 +55,32 @@ def compare(
         yield Comparison(*common, bool(agree(found, expected)), interface=interface)
 
 
+def reader_in_c(library: Library, **files: Path) -> Call:
+    return library.creator(
+        "gvn_gnn_data_read", library.context, library.struct("gvn_gnn_files", **files)
+    )
+
+
 def trainings(settings: Settings, files: Any, figure: str, **options: Any) -> dict[str, Call]:
     """Each gives a figure of the summary, such as "test_accuracy"."""
     gravane, (part, quantity) = settings.package(), figure.split("_")
     flags = [f"--{name}={value}" for name, value in (files | options).items()]
     place = {"device": settings.device, "threads": settings.threads}
 
+    library = Library(settings)
+    read, given = reader_in_c(library, **files), library.struct("gvn_gnn_options", **options)
+
+    def in_c() -> Any:
+        summary = library.struct("gvn_gnn_summary")
+        library.create("gvn_gnn_train", library.context, read(), given, summary)
+        return getattr(summary, quantity)[CONSTANTS[f"GVN_SPLIT_{part.upper()}"]]
+
     def in_python() -> Any:
         model = gravane.GNNClassifier(**options, **place).fit(gravane.read_gnn_data(**files))
         return getattr(model.summary_, quantity)[part]
 
     return {
+        "C": in_c,
         "command": lambda: settings.command("gnn", "train", *flags)[figure],
         "Python": in_python,
     }
@@ -104,6 +120,8 @@ def train_graphs(
 def predict(settings: Settings, name: str) -> Iterator[Comparison]:
     gravane, folder = settings.package(), settings.data / "molecules" / "NCI1"
     place = {"device": settings.device, "threads": settings.threads}
+    library = Library(settings)
+    read = reader_in_c(library, graphs=folder)
     with tempfile.TemporaryDirectory() as temporary:
         model, out = Path(temporary, "model.safetensors"), Path(temporary, "out.csv")
         settings.command(
@@ -121,11 +139,18 @@ def predict(settings: Settings, name: str) -> Iterator[Comparison]:
             settings.command("gnn", "predict", model, f"--graphs={folder}", "--all", "-o", out)
             return np.loadtxt(out, delimiter=",", skiprows=1)[:, 3:]
 
+        def in_c() -> Any:
+            network, data = library.create("gvn_gnn_read", model), read()
+            shares = np.empty((library.call("gvn_gnn_item_count", data), 2), np.float32)
+            return library.call(
+                "gvn_gnn_predict", library.context, network, data, shares, answer=shares
+            )
+
         def in_python() -> Any:
             data = gravane.read_gnn_data(graphs=folder)
             return gravane.GNNClassifier.load(model).predict_proba(data, **place)
 
-        ours = {"command": by_command, "Python": in_python}
+        ours = {"C": in_c, "command": by_command, "Python": in_python}
         yield from compare(settings, name, ours, theirs, partial(np.allclose, atol=1e-4))
 
 

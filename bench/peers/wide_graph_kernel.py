@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import ctypes
 import dataclasses
 import tempfile
-import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import networkx as nx
 import numpy as np
@@ -17,13 +15,10 @@ import torch
 from torch import Tensor
 
 from peers import graph_sets, races
-from peers.graph_kernel import ReadOptions
 from peers.graph_sets import Graph
-from peers.harness import Array, Comparison, Library, Rate, Settings
+from peers.harness import Comparison, Interface, Rate, Settings, clock
 from peers.races import Track
 from peers.torch_graph_kernel import Gram, Kernel
-
-Interface = Literal["C", "command", "Python"]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -156,12 +151,6 @@ CASES = {
 }
 
 
-def seconds_of(work: Callable[[], Any]) -> tuple[float, Any]:
-    start = time.perf_counter()
-    answer = work()
-    return time.perf_counter() - start, answer
-
-
 def run_peer(settings: Settings, sets: list[list[Graph]], case: Case) -> tuple[float, Any]:
     """The seconds and result of its best block size, on all threads or as a process for each."""
     peers = [Gram(sets, case.kernel, size, "cpu", case.detail) for size in case.blocks]
@@ -170,7 +159,7 @@ def run_peer(settings: Settings, sets: list[list[Graph]], case: Case) -> tuple[f
         torch.set_num_threads(settings.threads // processes)
         blocks = peer.block_pairs()
         chosen = blocks[(share - 1) // 2 :: share] if len(blocks) > 4 * share else blocks
-        taken = seconds_of(partial(peer.solve_blocks, chosen))[0]
+        taken = clock(partial(peer.solve_blocks, chosen))[0]
         work = peer.count_pairs(blocks) / peer.count_pairs(chosen)
         return taken * work / min(processes, len(blocks))
 
@@ -200,26 +189,19 @@ def judge(
     )
 
 
-class Options(ctypes.Structure):
-    _fields_ = (("size", ctypes.c_size_t), ("node", ctypes.c_char_p), ("edge", ctypes.c_char_p))
+def read_in_c(track: Track, source: Source) -> Any:
+    options = track.library.struct("gvn_graphs_read_options", limit=source.count)
+    return track.library.create("gvn_graphs_read", source.path, options)
 
 
-def in_c(settings: Settings, case: Case, sources: list[Source], like: Any) -> races.Work:
-    library, sets = Library(settings), [ctypes.c_void_p(), ctypes.c_void_p()]
-    for source, graphs in zip(sources, sets, strict=False):
-        reading = ReadOptions(ctypes.sizeof(ReadOptions), 0, source.count)
-        library.call("gvn_graphs_read", bytes(source.path), *map(ctypes.byref, (reading, graphs)))
-    options = Options(ctypes.sizeof(Options), **{k: v.encode() for k, v in case.texts.items()})
-    arrays = [np.empty(like.shape[:2])]
-    if case.detail == "gradient":
-        arrays.append(np.empty_like(like[..., 1:]))
-    arguments = [*sets, *map(ctypes.byref, (options, *map(Array.of, arrays)))]
-
-    def work() -> Any:
-        library.call(f"gvn_gram_{case.detail}".rstrip("_"), library.context, *arguments)
-        return tuple(arrays) if case.detail == "gradient" else arrays[0]
-
-    return work
+def in_c(track: Track, case: Case, sources: list[Source], like: Any) -> races.Work:
+    sets = [*(read_in_c(track, source) for source in sources), None][:2]
+    options = track.library.struct("gvn_graph_kernel_options", **case.texts)
+    function, gram = f"gvn_gram_{case.detail}".rstrip("_"), np.empty(like.shape[:2])
+    if case.detail != "gradient":
+        return track.in_c(function, *sets, options, gram, answer=gram)
+    outputs = gram, np.empty_like(like[..., 1:])
+    return track.in_c(function, *sets, options, *outputs, answer=outputs)
 
 
 def in_python(settings: Settings, case: Case, sources: list[Source]) -> races.Work:
@@ -255,7 +237,7 @@ def compare(track: Track, name: str, case: Case) -> Iterator[Comparison]:
     sets = [source.read() for source in sources]
     seconds, expected = run_peer(settings, sets, case)
     check, peer = partial(agrees, expected), ("PyTorch", seconds)
-    yield judge(settings, name, "C", in_c(settings, case, sources, expected), peer, check)
+    yield judge(settings, name, "C", in_c(track, case, sources, expected), peer, check)
     yield judge(settings, name, "Python", in_python(settings, case, sources), peer, check)
 
     def check_files(_: None) -> bool:
@@ -265,8 +247,8 @@ def compare(track: Track, name: str, case: Case) -> Iterator[Comparison]:
         numbers = case.kernel.stop, case.kernel.node_mismatch, case.kernel.edge_mismatch
         return check((values, np.load(track.folder / "slopes.npy") * numbers))
 
-    seconds += seconds_of(lambda: [source.read() for source in sources])[0]
-    seconds += seconds_of(partial(np.save, track.folder / "theirs.npy", expected))[0]
+    seconds += clock(lambda: [source.read() for source in sources])[0]
+    seconds += clock(partial(np.save, track.folder / "theirs.npy", expected))[0]
     command = by_command(track, case, sources)
     yield judge(settings, name, "command", command, ("PyTorch", seconds), check_files)
 

@@ -6,6 +6,7 @@ The peer's time adds up its parts, each timed once for all the jobs that need it
 from __future__ import annotations
 
 import csv
+import ctypes
 import re
 import tempfile
 from collections.abc import Callable, Iterator
@@ -111,8 +112,47 @@ def read_targets(source: Source, target: str) -> Any:
     return np.array(re.findall(pattern, source.path.read_text()), float)
 
 
+class InC:
+    """The jobs through the C library, on sets that are already read."""
+
+    def __init__(self, track: Track, sources: tuple[Source, Source], targets: Any) -> None:
+        self.track, self.library, self.counts = (
+            track,
+            track.library,
+            [each.count for each in sources],
+        )
+        self.training, self.test = (wide.read_in_c(track, source) for source in sources)
+        options = self.library.struct("gvn_gp_options", may_normalize=False)
+        given = self.library.context, self.training, targets, None, options
+        self.fit, self.targets = self.library.creator("gvn_gp_fit", *given), targets
+
+    def deviation(self) -> Any:
+        info = self.library.struct("gvn_gp_info")
+        self.library.call("gvn_gp_describe", self.fit(), info, ctypes.sizeof(info))
+        return info.signal_std
+
+    def outliers(self) -> Any:
+        mean, deviation = np.empty((2, self.counts[0]))
+        self.library.call("gvn_gp_leave_one_out", self.fit(), None, mean, deviation)
+        return -np.sort(-abs(self.targets - mean) / deviation)
+
+    def predictor(self) -> Callable[[], Any]:
+        out = np.empty((self.counts[1], 2))
+        return self.track.in_c("gvn_gp_predict", self.fit(), self.test, *out.T, None, answer=out)
+
+    def selector(self, count: int) -> Callable[[], Any]:
+        out = np.empty(count, np.int64)
+        return self.track.in_c(
+            "gvn_gp_select", self.training, None, None, None, out, None, answer=out
+        )
+
+    def mapper(self) -> Callable[[], Any]:
+        out = np.empty((self.counts[0], 2))
+        return self.track.in_c("gvn_kernel_pca", self.training, None, None, out, None, answer=out)
+
+
 class Bench:
-    """One set's jobs. Each yields its name, our two ways, the peer's seconds, and the check."""
+    """One set's jobs. Each yields its name, our three ways, the peer's seconds, and the check."""
 
     def __init__(self, track: Track, make: Callable[..., Source], *sizes: int, target: str) -> None:
         self.track, self.target, settings = track, target, track.settings
@@ -127,6 +167,7 @@ class Bench:
         self.seconds, self.gram = wide.run_peer(settings, self.graphs[:1], self.case)
         self.counts = [count_atoms(graphs) for graphs in self.graphs]
         self.targets = read_targets(self.sources[0], target)
+        self.in_c = InC(track, self.sources, self.targets)
 
     def table(self) -> list[list[str]]:
         return list(csv.reader((self.track.folder / "ours.csv").read_text().splitlines()[1:]))
@@ -135,13 +176,14 @@ class Bench:
         self,
         name: str,
         seconds: float,
-        ways: tuple[Callable[[], Any], Callable[[], Any]],
+        ways: tuple[Callable[[], Any], ...],
         check: Callable[[Any], object],
         read: int = 0,
     ) -> Iterator[Comparison]:
         judge = partial(wide.judge, self.track.settings, name, check=check)
-        yield judge("Python", ways[0], (PEER, seconds))
-        yield judge("command", ways[1], (PEER, seconds + self.reads[read].seconds))
+        yield judge("C", ways[0], (PEER, seconds))
+        yield judge("Python", ways[1], (PEER, seconds))
+        yield judge("command", ways[2], (PEER, seconds + self.reads[read].seconds))
 
     def command(self, columns: slice, *arguments: object) -> Callable[[], Any]:
         def work() -> Any:
@@ -161,6 +203,7 @@ class Bench:
             f"fit, {name}",
             seconds,
             (
+                self.in_c.deviation,
                 lambda: process.fit(self.ours[0], self.targets).info_.signal_std,
                 lambda: fit()["model"]["signal_std"],
             ),
@@ -171,6 +214,7 @@ class Bench:
             f"fit and list outliers, {name}",
             seconds + scores.seconds,
             (
+                self.in_c.outliers,
                 lambda: process.fit(self.ours[0], self.targets).outliers(0).score,
                 lambda: (fit(), outliers())[1],
             ),
@@ -188,6 +232,7 @@ class Bench:
             f"predict {len(seen)} from {name}",
             seconds + predicted.seconds,
             (
+                self.in_c.predictor(),
                 lambda: np.column_stack(process.predict(self.ours[1], return_std=True)),
                 self.command(slice(1, 3), "gp", "predict", model, test.path),
             ),
@@ -217,6 +262,7 @@ class Bench:
             f"select {count} of {name}",
             self.seconds + chosen.seconds,
             (
+                self.in_c.selector(count),
                 lambda: self.package.select_graphs(graphs, count, **self.common).indices,
                 choose_by_command,
             ),
@@ -229,6 +275,7 @@ class Bench:
             f"kernel PCA, {name}",
             self.seconds + mapped.seconds,
             (
+                self.in_c.mapper(),
                 lambda: self.package.kernel_pca(graphs, **self.common).coordinates,
                 self.command(slice(1, 3), "kpca", path),
             ),

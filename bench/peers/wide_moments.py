@@ -1,8 +1,9 @@
-"""Moments of other orders and shapes, the detector and products, from Python and from files."""
+"""Moments of other orders and shapes, the detector and products, by each interface."""
 
 from __future__ import annotations
 
 import functools
+import math
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
@@ -12,8 +13,10 @@ import torch
 from scipy import linalg
 
 from peers import blas_moments, races, tables
-from peers.harness import Comparison, Settings
-from peers.moments import make_samples
+from peers.harness import Comparison, Interface, Settings
+from peers.headers import struct, view
+from peers.moments import make_samples, moments_call, update
+from peers.operators import aligned
 from peers.races import Race, Track, close
 
 
@@ -66,17 +69,23 @@ def blas_routes(order: int, kind: str, count: int, threads: int) -> dict[str, An
     }
 
 
+def in_memory(track: Track, samples: Any, order: int, kind: str) -> dict[Interface, races.Work]:
+    *blocks, _, variables = samples.shape
+    shape = [math.comb(variables + order - 1, order)] if order > 2 else [variables] * 2
+    return {
+        "C": moments_call(track.library, samples, np.empty((*blocks, *shape)), kind, None, order),
+        "Python": track.call("moments", samples, order, kind, packed=order > 2),
+    }
+
+
 def moments(
     track: Track, shape: tuple[int, int], order: int, kind: str, *more: str
 ) -> Iterator[Race]:
     samples = make_samples(*shape).astype("float32" if "float32" in more else "float64")
     routes = blas_routes(order, kind, shape[0], track.settings.threads)
-    call = track.call("moments", samples, order, kind, packed=order > 2)
     peers = {name: partial(route, samples) for name, route in routes.items()}
-    yield Race("Python", call, peers, close)
-    if not {".npy", ".csv"} & {*more}:
-        return
-    path = track.folder / f"samples{more[-1]}"
+    yield Race(in_memory(track, samples, order, kind), peers, close)
+    path = track.folder / ("samples.csv" if "CSV" in more else "samples.npy")
     if path.suffix == ".npy":
         np.save(path, samples)
     else:
@@ -90,8 +99,7 @@ def moments(
 
     flags = ["--order", order, "--kind", kind, *["--packed"] * (order > 2)]
     yield Race(
-        "command",
-        track.command("ours.npy", "moments", path, *flags),
+        {"command": track.command("ours.npy", "moments", path, *flags)},
         {name: partial(program, route) for name, route in routes.items()},
         lambda _, theirs: close(np.load(track.folder / "ours.npy"), theirs),
     )
@@ -106,19 +114,39 @@ def blocks(track: Track, *shape: int) -> Iterator[Race]:
         products = x[:, first] * x[:, second]
         return (products @ products.swapaxes(1, 2))[:, second[:, None] <= first] / shape[1]
 
-    call = track.call("moments", samples, 4, "central", packed=True)
-    yield Race("Python", call, {"NumPy": batched}, close)
+    yield Race(in_memory(track, samples, 4, "central"), {"NumPy": batched}, close)
 
 
 def principal(track: Track, variables: int) -> Iterator[Race]:
-    tensor = track.call("moments", make_samples(500, variables))()
+    """The command starts from the samples, and so does its peer."""
+    samples, path = make_samples(500, variables), track.folder / "samples.npy"
+    tensor = track.call("moments", samples)()
     unfolding = tensor.reshape(variables, -1)
+    outputs = np.empty(variables), np.empty((variables, variables)), np.empty(variables)
+    in_c = track.library.bind("gvn_principal_kurtosis", tensor, *outputs, answer=outputs)
+
+    def agree(ours: Any, theirs: Any) -> bool:
+        return close(np.flip(ours[0]) ** 2, theirs.eigenvalues)
+
     yield Race(
-        "Python",
-        track.call("principal_kurtosis", tensor),
+        {"C": in_c, "Python": track.call("principal_kurtosis", tensor)},
         {"NumPy": lambda: np.linalg.eigh(unfolding @ unfolding.T)},
-        lambda ours, theirs: close(ours.values[::-1] ** 2, theirs.eigenvalues),
+        agree,
     )
+    np.save(path, samples)
+    peer = blas_moments.Detector(variables, 0, blas_moments.Threads(track.settings.threads))
+
+    def program() -> Any:
+        weighted = peer.cumulant(np.ascontiguousarray(np.load(path).T)) * peer.weights
+        found = np.linalg.eigh(weighted @ weighted.T)
+        np.save(track.fresh("peer.npy"), np.vstack(found))
+        return found
+
+    def command() -> Any:
+        flags = "--packed", "--principal", track.fresh("vectors.npy")
+        return [track.command("ours.npy", "moments", path, *flags)()["principal_values"]]
+
+    yield Race({"command": command}, {"NumPy": program}, agree)
 
 
 def detector(track: Track, steps: int, side: int, variables: int, block: int) -> Iterator[Race]:
@@ -126,21 +154,47 @@ def detector(track: Track, steps: int, side: int, variables: int, block: int) ->
     threads, path = blas_moments.Threads(track.settings.threads), track.folder / "field.npy"
     create = track.call("AnomalyDetector", (block, block), variables="first")
 
-    def ours() -> Any:
+    options = track.library.struct(
+        "gvn_detector_options", block=(block, block), variables_first=True
+    )
+
+    def in_c() -> Any:
+        made = track.library.create("gvn_detector_create", options)
+        return np.array([update(track.library, made, step) for step in field])
+
+    def in_python() -> Any:
         return np.array([each[2:4] for each in map(create().update, field)]).swapaxes(1, 2)
 
     def theirs(source: Any) -> Any:
         return np.array([*map(blas_moments.Detector(variables, block, threads).update, source)])
 
-    yield Race("Python", ours, {"NumPy": partial(theirs, field)}, partial(close, tolerance=1e-3))
+    yield Race(
+        {"C": in_c, "Python": in_python},
+        {"NumPy": partial(theirs, field)},
+        partial(close, tolerance=1e-3),
+    )
     np.save(path, field)
     flags = ("--variables=first", f"--block={block}x{block}")
     yield Race(
-        "command",
-        track.command("ours.npy", "anomaly", path, *flags),
+        {"command": track.command("ours.npy", "anomaly", path, *flags)},
         {"NumPy": lambda: theirs(np.load(path, "r")).reshape(-1, 2)},
         lambda _, scores: close(np.load(track.folder / "ours.npy")[:, 2:4], scores, 1e-3),
     )
+
+
+def product_in_c(track: Track, function: str, factors: list[Any]) -> races.Work:
+    rows = len(factors[0]) if function == "matmul" else math.prod(map(len, factors))
+    shape, dtype = (rows, factors[-1].shape[1]), factors[0].dtype
+    views = (struct("gvn_array") * len(factors))(*map(view, factors))
+
+    def bind() -> races.Work:
+        out = aligned(*shape, dtype=dtype)
+        if function == "matmul":
+            return track.in_c("gvn_matrix_multiply", 1, *factors, 0, out, answer=out)
+        return track.in_c("gvn_khatri_rao", views, len(views), out, answer=out)
+
+    # Past 32 MiB each result of a peer needs new pages, and so ours gets them too.
+    return bind() if math.prod(shape) * dtype.itemsize < 2**25 else lambda: bind()()
 
 
 def product(track: Track, function: str, dtype: str, *shapes: tuple[int, int]) -> Iterator[Race]:
@@ -152,18 +206,19 @@ def product(track: Track, function: str, dtype: str, *shapes: tuple[int, int]) -
     if function == "khatri_rao":
         peers["SciPy"] = partial(functools.reduce, linalg.khatri_rao, factors)
     peers["PyTorch"] = partial(functools.reduce, pairwise, [*map(torch.from_numpy, factors)])
-    yield Race("Python", track.call(function, *factors), peers, partial(close, tolerance=1e-5))
+    in_c, in_python = product_in_c(track, function, factors), track.call(function, *factors)
+    yield Race({"C": in_c, "Python": in_python}, peers, partial(close, tolerance=1e-5))
 
 
 JOBS = {
-    "covariance, 1,000,000 x 10": (moments, (1_000_000, 10), 2, "central", ".npy"),
-    "covariance, 10,000 x 700": (moments, (10_000, 700), 2, "central", ".npy"),
-    "third moment, 30,000 x 60": (moments, (30_000, 60), 3, "central", ".npy"),
+    "covariance, 1,000,000 x 10": (moments, (1_000_000, 10), 2, "central"),
+    "covariance, 10,000 x 700": (moments, (10_000, 700), 2, "central"),
+    "third moment, 30,000 x 60": (moments, (30_000, 60), 3, "central"),
     "fourth cumulant, 200 x 6": (moments, (200, 6), 4, "cumulant"),
-    "raw fourth moment, 3,000,000 x 3": (moments, (3_000_000, 3), 4, "raw", ".npy"),
+    "raw fourth moment, 3,000,000 x 3": (moments, (3_000_000, 3), 4, "raw"),
     "fourth cumulant, 50,000 x 19, float32": (moments, (50_000, 19), 4, "cumulant", "float32"),
-    "fourth cumulant, 100,000 x 13, CSV": (moments, (100_000, 13), 4, "cumulant", ".csv"),
-    "fourth cumulant, 500 x 90": (moments, (500, 90), 4, "cumulant", ".npy"),
+    "fourth cumulant, 100,000 x 13, CSV": (moments, (100_000, 13), 4, "cumulant", "CSV"),
+    "fourth cumulant, 500 x 90": (moments, (500, 90), 4, "cumulant"),
     "fourth moments, 3,000 blocks of 100 x 7": (blocks, 3000, 100, 7),
     "principal vectors, 11 variables": (principal, 11),
     "principal vectors, 60 variables": (principal, 60),
