@@ -32,8 +32,8 @@ HEADINGS = {
 # These are pinned only so that a peer runs.
 NO_PEERS = ("pydantic", "pyyaml", "threadpoolctl", "torchdata")
 FOOTNOTE = (
-    "† No peer reached Gravane's quality: the best fell short by that share. It is the one that is\n"
-    "timed, so the ratio may flatter Gravane, since a peer that is worse still can be far quicker."
+    "† No peer reached Gravane's quality: the best fell short by that share. It is the one\n"
+    "that is timed, so the ratio may flatter Gravane: a peer that is worse still can be quicker."
 )
 
 
