@@ -1,12 +1,9 @@
 # A library of its own, so that libgravane does not need MPI.
 mpi_includes = include_directories('include')
+mpi_sources = files('agree.c', 'context.c', 'detector.c', 'exchange.c', 'gram.c')
 libgravane_mpi = both_libraries(
   'gravane-mpi',
-  'agree.c',
-  'context.c',
-  'detector.c',
-  'exchange.c',
-  'gram.c',
+  mpi_sources,
   files('../base/error.c', '../base/memory.c', '../base/options.c', '../base/text.c'),
   include_directories: [mpi_includes, private_includes],
   dependencies: [gravane, mpi, openmp],

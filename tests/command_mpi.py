@@ -14,10 +14,12 @@ from command_scaling import write_atoms
 
 PROGRAM = Path(os.environ["GRAVANE_MPI"]).resolve()
 RANKS_TEST = Path(os.environ["GRAVANE_RANKS"]).resolve()
+FAULTS_TEST = os.environ.get("GRAVANE_RANKS_FAULTS")
 os.environ.update(
     OMPI_ALLOW_RUN_AS_ROOT="1",
     OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1",
     OMPI_MCA_rmaps_base_oversubscribe="1",
+    OMPI_MCA_mpi_yield_when_idle="1",
     OMPI_MCA_odls_base_sigkill_timeout="0",
     PRTE_MCA_rmaps_default_mapping_policy=":oversubscribe",
     GRAVANE_DEVICE="cpu",
@@ -45,6 +47,11 @@ class Ranks(Case):
     def test_the_c_interface(self):
         done = mpirun("-n", 3, RANKS_TEST)
         self.assertEqual(done.returncode, 0, done.stderr)
+
+    @unittest.skipUnless(FAULTS_TEST, "faults are injected only with glibc")
+    def test_faults_on_one_rank(self):
+        done = mpirun("-n", 2, FAULTS_TEST)
+        self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
 
     def test_gram(self):
         write_atoms("many.xyz", 70)

@@ -207,14 +207,21 @@ if mpi.found() and get_option('b_sanitize') == 'none'
     dependencies: [gravane_mpi, cases],
     export_dynamic: true, # It counts the library's calls of MPI.
   )
-  suites += {
-    'command_mpi': {
-      'script': true,
-      'depends': [mpi_command, ranks_test],
-      'env': {'GRAVANE_MPI': mpi_command.full_path(), 'GRAVANE_RANKS': ranks_test.full_path()},
-      'slow': true,
-    },
-  }
+  programs = [mpi_command, ranks_test]
+  paths = {'GRAVANE_MPI': mpi_command.full_path(), 'GRAVANE_RANKS': ranks_test.full_path()}
+  if is_variable('injector')
+    # The injector heeds only the program's own code, so that has the MPI library's too.
+    programs += executable(
+      'test_faults_ranks',
+      'faults/ranks.c',
+      mpi_sources,
+      include_directories: mpi_includes,
+      dependencies: [test_support, scenarios, injector, mpi],
+      export_dynamic: true,
+    )
+    paths += {'GRAVANE_RANKS_FAULTS': programs[2].full_path()}
+  endif
+  suites += {'command_mpi': {'script': true, 'depends': programs, 'env': paths, 'slow': true}}
 endif
 
 # A program that is not sanitized cannot link a library that is.

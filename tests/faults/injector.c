@@ -9,6 +9,29 @@
 _Thread_local int fault_pauses;
 _Thread_local bool fault_inside_libc;
 
+/* The statuses and words that tell a user of each kind of fault. */
+static const struct {
+    const char *name;
+    gvn_status status, other_status;
+    const char *words;
+} kinds[FAULT_KINDS] = {
+    [FAULT_HOST_MEMORY] = {"host allocation", GVN_ERROR_MEMORY, GVN_ERROR_FILE, "memory"},
+    [FAULT_FILE] = {"file operation", GVN_ERROR_FILE, .words = "Input/output error"},
+    [FAULT_THREAD] = {"thread", GVN_ERROR_MEMORY, .words = "thread"},
+    [FAULT_DEVICE_MEMORY] = {"device allocation", GVN_ERROR_MEMORY, .words = "injected"},
+    [FAULT_DRIVER] = {"driver call", GVN_ERROR_DEVICE, .words = "injected"},
+    [FAULT_CANCEL] = {"progress call", GVN_ERROR_CANCELLED, .words = "cancelled"},
+};
+
+const char *fault_name(fault_kind kind) {
+    return kinds[kind].name;
+}
+
+bool fault_is_told(fault_kind kind, gvn_status status, const gvn_error *error) {
+    return (status == kinds[kind].status || status == kinds[kind].other_status) &&
+           (!error || (error->status == status && strstr(error->message, kinds[kind].words)));
+}
+
 static fault_plan present;
 static atomic_bool armed;
 static atomic_int turns[FAULT_KINDS], faults;

@@ -5,7 +5,7 @@
 #ifndef GRAVANE_TESTS_FAULTS_INJECTOR_H
 #define GRAVANE_TESTS_FAULTS_INJECTOR_H
 
-#include "tests/support/support.h"
+#include "tests/faults/trial.h"
 
 typedef enum fault_kind {
     FAULT_HOST_MEMORY,
@@ -18,6 +18,11 @@ typedef enum fault_kind {
 } fault_kind;
 
 /* injector.c */
+
+const char *fault_name(fault_kind kind);
+
+/* Whether a failure's status, and its error if there is one, tell a user of such a fault. */
+bool fault_is_told(fault_kind kind, gvn_status status, const gvn_error *error);
 
 /* Each chance of a fault of this kind is a turn. They count from 0, at each arming. */
 typedef struct fault_plan {
@@ -55,6 +60,8 @@ typedef struct holdings {
 } holdings;
 
 holdings holdings_now(void);
+/* Fails unless as much is held as before. */
+void trial_check_holdings(const trial *self, holdings before);
 void heap_count(holdings *held);
 
 /* device.c */

@@ -31,20 +31,6 @@ static const setting settings[] = {
     {"on a list", true, .list = true},
 };
 
-/* The statuses and words that tell a user of each kind of fault. */
-static const struct {
-    const char *name;
-    gvn_status status, other_status;
-    const char *words;
-} kinds[FAULT_KINDS] = {
-    [FAULT_HOST_MEMORY] = {"host allocation", GVN_ERROR_MEMORY, GVN_ERROR_FILE, "memory"},
-    [FAULT_FILE] = {"file operation", GVN_ERROR_FILE, .words = "Input/output error"},
-    [FAULT_THREAD] = {"thread", GVN_ERROR_MEMORY, .words = "thread"},
-    [FAULT_DEVICE_MEMORY] = {"device allocation", GVN_ERROR_MEMORY, .words = "injected"},
-    [FAULT_DRIVER] = {"driver call", GVN_ERROR_DEVICE, .words = "injected"},
-    [FAULT_CANCEL] = {"progress call", GVN_ERROR_CANCELLED, .words = "cancelled"},
-};
-
 typedef struct fault {
     int call;
     fault_plan plan;
@@ -157,13 +143,10 @@ static void begin_faulty_call(trial *self) {
 static void check_failure(const trial *self, gvn_status status) {
     const fault_kind kind = sweep.fault.plan.kind;
     const gvn_error *error = self->error;
-    const bool fitting = status == kinds[kind].status || status == kinds[kind].other_status;
     /* Another way, that is tried when memory runs out, may meet the limit. */
-    const bool clear =
-        !error || (error->status == status &&
-                   (strstr(error->message, kinds[kind].words) ||
-                    (sweep.setting->squeezed && strstr(error->message, "the limit is"))));
-    if (!fitting || !clear)
+    const bool limited = sweep.setting->squeezed && error && error->status == status &&
+                         strstr(error->message, "the limit is");
+    if (!fault_is_told(kind, status, limited ? NULL : error))
         TRIAL_FAIL(self, "%s gave status %d and \"%s\"", self->function, status,
                    error ? error->message : "");
     trial_check_folder(self);
@@ -224,18 +207,13 @@ static void run_on_a_new_context(trial *self, const scenario *chosen) {
 
 static void run_with(trial *self, const trial *expected, fault chosen) {
     snprintf(self->label, sizeof self->label, "%s, failing %s %d%s of call %d", sweep.setting->name,
-             kinds[chosen.plan.kind].name, chosen.plan.turn,
+             fault_name(chosen.plan.kind), chosen.plan.turn,
              chosen.plan.persistent ? " and on" : "", chosen.call);
     sweep.fault = chosen;
     sweep.tolerated = false;
     const holdings before = holdings_now();
     run_on_a_new_context(self, expected->scenario);
-    const holdings after = holdings_now();
-    if (after.blocks != before.blocks || after.mappings != before.mappings ||
-        after.descriptors != before.descriptors)
-        TRIAL_FAIL(self, "it leaks %zd bytes in %zd blocks, %d mappings and %d descriptors",
-                   after.bytes - before.bytes, after.blocks - before.blocks,
-                   after.mappings - before.mappings, after.descriptors - before.descriptors);
+    trial_check_holdings(self, before);
     trial_compare(self, expected);
 }
 
@@ -301,7 +279,7 @@ static void every_function_that_can_fail_was_called(void **state) {
 
 static void every_kind_of_fault_struck(void **state) {
     for (int kind = 0; kind < FAULT_KINDS; kind++) {
-        print_message("%d times a %s\n", sweep.struck[kind], kinds[kind].name);
+        print_message("%d times a %s\n", sweep.struck[kind], fault_name(kind));
         assert_true(sweep.struck[kind] > 0);
     }
 }

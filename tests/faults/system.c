@@ -138,3 +138,12 @@ holdings holdings_now(void) {
     heap_count(&held);
     return held;
 }
+
+void trial_check_holdings(const trial *self, holdings before) {
+    const holdings after = holdings_now();
+    if (after.blocks != before.blocks || after.mappings != before.mappings ||
+        after.descriptors != before.descriptors)
+        TRIAL_FAIL(self, "it leaks %zd bytes in %zd blocks, %d mappings and %d descriptors",
+                   after.bytes - before.bytes, after.blocks - before.blocks,
+                   after.mappings - before.mappings, after.descriptors - before.descriptors);
+}
