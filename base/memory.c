@@ -5,6 +5,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+/* From this size glibc maps each block anew, and so each of its pages faults in each call. */
+#define NEVER_REUSED ((size_t)32 << 20)
+
 struct gvn_arena_block {
     struct gvn_arena_block *next;
 };
@@ -50,6 +53,8 @@ void *gvn_arena_allocate(gvn_arena *arena, size_t count, size_t size) {
         gvn_allocate(gvn_size_add(gvn_size_multiply(count, size), header), 1);
     if (!block)
         return NULL;
+    if (count * size >= NEVER_REUSED)
+        gvn_prefer_large_pages(block, count * size);
     block->next = arena->blocks;
     arena->blocks = block;
     char *start = (char *)(block + 1);
