@@ -1,86 +1,78 @@
 #!/usr/bin/env python3
-"""What ten times the input costs in time and memory, for the jobs that gather rows at random.
+"""What ten times the input costs in time and in peak memory, for each job that is linear.
 
-Each job runs on a graph whose edges lead anywhere, and on one whose edges stay near. The two have
-the same arithmetic, so the difference between them is the caches'. Each measurement has a process
-of its own. Run it on Linux, with BUILD/python on PYTHONPATH.
+Each measurement has a process of its own. Run it on Linux, with BUILD/python on PYTHONPATH.
 """
 
 from __future__ import annotations
 
+import argparse
+import ctypes
 import multiprocessing
-import resource
-import time
-from collections.abc import Callable
-from functools import partial
-from typing import Any
+import os
+import re
+import tempfile
+from pathlib import Path
 
-import gravane
-import numpy as np
+from linear_jobs import JOBS, Input
+from peers.harness import clock
 
-DEGREE, FEATURES, REACH = 8, 32, 500
-Work = Callable[[], object]
+LIMIT = 12
 
 
-def on_plan(work: Callable[[Any, Any], object], edges: Any, nodes: int) -> Work:
-    rows = np.random.default_rng(2).random((nodes, FEATURES), np.float32)
-    return partial(work, gravane.Plan(edges, nodes), rows)
+def resident(kind: str) -> int:
+    return 1024 * int(re.findall(rf"{kind}:\s*(\d+)", Path("/proc/self/status").read_text())[0])
 
 
-def reduction(kind: str, edges: Any, nodes: int) -> Work:
-    """Into a ready array: only the larger result would need new pages, which the system clears."""
-    out = np.zeros((nodes, FEATURES), np.float32)
-    return on_plan(lambda plan, x: plan.aggregate(x, kind, out=out), edges, nodes)
+def forget_the_peak() -> int:
+    """Gives what is in use now."""
+    ctypes.CDLL(None).malloc_trim(0)
+    Path("/proc/self/clear_refs").write_text("5")
+    return resident("VmRSS")
 
 
-def attend(plan: Any, rows: Any) -> object:
-    return plan.attend(rows, rows[:, :4], rows[:, 4:8])
+def measure(job: str, size: int, near: bool) -> tuple[float, int]:
+    """The best of a few calls' seconds, and the first call's peak bytes with its input's."""
+    prepare = JOBS[job][0]
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        prepare(Input(200, near))()  # Libraries and threads are no part of the job.
+        before = forget_the_peak()
+        work = prepare(Input(size, near))
+        forget_the_peak()
+        runs, peak = [clock(work)[0]], resident("VmHWM")
+        while len(runs) < 2 or (len(runs) < 7 and sum(runs[1:]) < 0.3):
+            runs.append(clock(work)[0])
+    return min(runs), peak - before
 
 
-def ranking(edges: Any, nodes: int) -> Work:
-    """A low damping keeps the number of iterations the same on both graphs."""
-    return partial(gravane.pagerank, gravane.Graph(edges, num_nodes=nodes), 0.1)
+def both_sizes(job: str, near: bool) -> list[tuple[float, int]]:
+    size = JOBS[job][1]
+    with multiprocessing.get_context("forkserver").Pool(1, maxtasksperchild=1) as pool:
+        return [pool.apply(measure, (job, each, near)) for each in (size, 10 * size)]
 
 
-JOBS: dict[str, Callable[[Any, int], Work]] = {
-    "sum": partial(reduction, "sum"),
-    "max": partial(reduction, "max"),
-    "dot": partial(on_plan, lambda plan, x: plan.combine("dot", x, x)),
-    "attention": partial(on_plan, attend),
-    "custom message": partial(on_plan, lambda plan, x: plan.message("sigmoid(x_i) * x_j", x=x)),
-    "PageRank": ranking,
-}
-
-
-def peak_memory() -> int:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-
-
-def measure(job: str, nodes: int, near: bool) -> tuple[float, int]:
-    """The best time of three warm calls, and the memory with the input's."""
-    before = peak_memory()
-    targets = np.arange(nodes, dtype=np.int32).repeat(DEGREE)
-    steps = np.random.default_rng(1).integers(0, REACH if near else nodes, len(targets), np.int32)
-    work = JOBS[job](np.stack([(targets + steps) % nodes, targets]), nodes)
-    seconds = []
-    for _ in range(4):
-        start = time.perf_counter()
-        work()
-        seconds.append(time.perf_counter() - start)
-    return min(seconds[1:]), peak_memory() - before
-
-
-def growth(job: str, near: bool) -> tuple[float, float]:
-    with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
-        small, large = (pool.apply(measure, (job, nodes, near)) for nodes in (600_000, 6_000_000))
-    return large[0] / small[0], large[1] / small[1]
+def row(job: str) -> str:
+    """A job on a graph that is over the limit runs again, with the caches spared."""
+    (seconds, memory), large = both_sizes(job, False)
+    time = f"{large[0] / seconds:.1f}"
+    if large[0] / seconds > LIMIT and JOBS[job][2] == "nodes":
+        near = both_sizes(job, True)
+        time += f" ({near[1][0] / near[0][0]:.1f})"
+    smaller = f"{JOBS[job][1]:,} {JOBS[job][2]}; {1e3 * seconds:.0f} ms; {memory / 1e6:.0f} MB"
+    return f"| {job} | {smaller} | {time} | {large[1] / memory:.1f} |"
 
 
 def main() -> None:
-    print("| Job | Time, edges lead anywhere | Time, edges stay near | Memory |\n|---|---|---|---|")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("words", nargs="*", default=[""], help="only jobs whose name holds one")
+    words = parser.parse_args().words
+    os.environ["GRAVANE_DEVICE"] = "cpu"  # Under "auto", only a large job would load the drivers.
+    multiprocessing.set_forkserver_preload(["numpy"])
+    print("| Job | The smaller run | Time | Memory |\n|---|---|---|---|")
     for job in JOBS:
-        (far, memory), (near, _) = growth(job, False), growth(job, True)
-        print(f"| {job} | {far:.1f} | {near:.1f} | {memory:.1f} |", flush=True)
+        if any(word in job for word in words):
+            print(row(job), flush=True)
 
 
 if __name__ == "__main__":
