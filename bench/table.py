@@ -30,7 +30,7 @@ HEADINGS = {
     "Files": ("molecules", "files"),
 }
 # These are pinned only so that a peer runs.
-NO_PEERS = ("pydantic", "pyyaml", "threadpoolctl", "torchdata")
+NO_PEERS = ("pydantic", "pyyaml", "setuptools", "threadpoolctl", "torchdata")
 FOOTNOTE = (
     "† No peer reached Gravane's quality: the best fell short by that share. It is the one\n"
     "that is timed, so the ratio may flatter Gravane: a peer that is worse still can be quicker."
