@@ -1,5 +1,6 @@
 library_sources += files(
   'array.c',
+  'dense_memory.c',
   'error.c',
   'expression/analyze.c',
   'expression/builder.c',

@@ -38,6 +38,7 @@ native_sources = files(
   'native/tables/message_passing.c',
   'native/tables/moments.c',
   'native/tables/outputs.c',
+  'native/tables/readers.c',
 )
 
 # The build folder's python/ can go on PYTHONPATH. Only a wheel installs the package.

@@ -13,7 +13,7 @@ typedef enum gvn_first_row {
 typedef struct gvn_reader_options {
     size_t size;
     gvn_first_row first_row; /**< Of a text table. */
-    int64_t threads;         /**< The most that may parse a text table; 0 for one for each core. */
+    int64_t threads;         /**< The most that may parse or copy; 0 for one for each core. */
 } gvn_reader_options;
 
 #define GVN_READER_OPTIONS_INIT                                                                    \
@@ -45,6 +45,11 @@ GVN_API const gvn_reader_info *gvn_reader_describe(const gvn_reader *reader);
  * is float32 or float64, must not be written, and is valid until the next call.
  */
 GVN_API gvn_status gvn_reader_next(gvn_reader *reader, int64_t count, gvn_array *piece,
+                                   gvn_error *error);
+
+/** Copies the latest piece into a float32 or float64 array of its shape, with the reader's threads.
+ */
+GVN_API gvn_status gvn_reader_copy(const gvn_reader *reader, const gvn_array *target,
                                    gvn_error *error);
 
 /** Frees a reader. NULL is ignored. */

@@ -27,7 +27,7 @@ def read_pieces(
 
     Args:
         header: Whether the first row holds names, where the file does not show it.
-        threads: The most that may parse text.
+        threads: The most that may parse text, or copy numbers.
     """
     if rows < 1:
         raise ValueError(f"rows must be at least 1, not {rows}")

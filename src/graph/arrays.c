@@ -45,24 +45,22 @@ static gvn_status read_edge(const gvn_graph_arrays *arrays, int64_t index, gvn_e
     return GVN_OK;
 }
 
-/* A stable counting sort of the listings by their lower end; NULL if memory runs out. */
-static int64_t *order_by_low(const gvn_edge *listed, int64_t count, int64_t nodes,
-                             gvn_arena *arena) {
-    int64_t *order, *places;
-    if (!GVN_NEW(arena, order, count) || !GVN_NEW(arena, places, nodes + 1))
-        return NULL;
+/* A stable counting sort of the listings by their lower end. `places` has a 0 for each node, and
+ * one more. */
+static void order_by_low(const gvn_edge *listed, int64_t count, int64_t nodes, int64_t *places,
+                         int64_t *order) {
     for (int64_t index = 0; index < count; index++)
         places[listed[index].low + 1]++;
     for (int64_t node = 0; node < nodes; node++)
         places[node + 1] += places[node];
     for (int64_t index = 0; index < count; index++)
         order[places[listed[index].low]++] = index;
-    return order;
 }
 
 static gvn_status check_agreement(const gvn_edge *listed, int64_t first, int64_t second,
                                   gvn_features features, gvn_error *error) {
-    const gvn_feature *feature = gvn_features_compare(features, first, second);
+    const gvn_feature *feature =
+        features.count > 0 ? gvn_features_compare(features, first, second) : NULL;
     if (!feature && listed[first].weight == listed[second].weight)
         return GVN_OK;
     return GVN_FAIL(error, GVN_ERROR_INPUT,
@@ -75,11 +73,14 @@ static gvn_status check_agreement(const gvn_edge *listed, int64_t first, int64_t
 /* Keeps the first listing of each edge, unless its weight is 0. */
 static gvn_status merge_listings(const gvn_edge *listed, int64_t count, gvn_checked_graph *graph,
                                  gvn_arena *arena, gvn_error *error) {
-    int64_t *order = order_by_low(listed, count, graph->node_count, arena);
-    int64_t *latest; /* For each higher end, one more than the latest listing that was new. */
+    const int64_t nodes = graph->node_count;
+    int64_t *order;
     gvn_edge *edges;
-    if (!order || !GVN_NEW(arena, latest, graph->node_count) || !GVN_NEW(arena, edges, count))
+    if (!GVN_NEW(arena, order, count + 2 * nodes + 1) || !GVN_NEW(arena, edges, count))
         return GVN_OUT_OF_MEMORY(error);
+    /* For each higher end, one more than the latest listing that was new. */
+    int64_t *latest = order + count;
+    order_by_low(listed, count, nodes, latest + nodes, order);
     for (int64_t place = 0; place < count; place++) {
         int64_t index = order[place], earlier = latest[listed[index].high] - 1;
         if (earlier >= 0 && listed[earlier].low == listed[index].low) {

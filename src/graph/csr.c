@@ -1,7 +1,7 @@
 #include "src/graph/csr.h"
 
+#include "base/dense_memory.h"
 #include "base/error.h"
-#include "base/memory.h"
 #include "base/mix.h"
 #include "base/threads.h"
 
@@ -10,18 +10,19 @@
 
 #define LOOKAHEAD 24 /* So many edges cover the wait for a line from memory. */
 
+int gvn_csr_threads(const gvn_csr *rows, int threads) {
+    const int useful = (int)GVN_MIN(threads, 1 + gvn_csr_entries(rows) / GVN_SMALLEST_PART);
+    gvn_threads_start(useful);
+    return useful;
+}
+
 gvn_status gvn_edge_list_reserve(gvn_edge_list *list, int64_t count, gvn_error *error) {
-    const size_t wanted = (size_t)count, *capacities = list->capacities, before = capacities[0];
-    if (!gvn_reserve(&list->sources, &list->capacities[0], wanted, sizeof(int32_t)) ||
-        !gvn_reserve(&list->targets, &list->capacities[1], wanted, sizeof(int32_t)) ||
+    const size_t wanted = (size_t)count;
+    if (!gvn_reserve_dense(&list->sources, &list->capacities[0], wanted, sizeof(int32_t)) ||
+        !gvn_reserve_dense(&list->targets, &list->capacities[1], wanted, sizeof(int32_t)) ||
         (list->weighted &&
-         !gvn_reserve(&list->weights, &list->capacities[2], wanted, sizeof(float))))
+         !gvn_reserve_dense(&list->weights, &list->capacities[2], wanted, sizeof(float))))
         return GVN_OUT_OF_MEMORY(error);
-    if (wanted > before) {
-        gvn_prefer_large_pages(list->sources, capacities[0] * sizeof(int32_t));
-        gvn_prefer_large_pages(list->targets, capacities[1] * sizeof(int32_t));
-        gvn_prefer_large_pages(list->weights, capacities[2] * sizeof(float));
-    }
     return GVN_OK;
 }
 
@@ -52,16 +53,9 @@ void gvn_csr_release(gvn_csr *rows) {
     *rows = (gvn_csr){0};
 }
 
-/* For arrays that are then filled throughout. */
-static void *allocate_dense(size_t count, size_t size) {
-    void *array = gvn_allocate(count, size);
-    gvn_prefer_large_pages(array, count * size);
-    return array;
-}
-
 static gvn_status allocate_entries(gvn_csr *rows, int64_t count, bool weighted, gvn_error *error) {
-    rows->neighbours = allocate_dense((size_t)count, sizeof(int32_t));
-    rows->weights = weighted ? allocate_dense((size_t)count, sizeof(float)) : NULL;
+    rows->neighbours = gvn_allocate_dense((size_t)count, sizeof(int32_t));
+    rows->weights = weighted ? gvn_allocate_dense((size_t)count, sizeof(float)) : NULL;
     return rows->neighbours && (rows->weights || !weighted) ? GVN_OK : GVN_OUT_OF_MEMORY(error);
 }
 
@@ -90,7 +84,7 @@ static int64_t part_start(const sorting *sort, int part) {
 
 static void place_cursors(const sorting *sort, int64_t *offsets) {
     const int32_t vertex_count = sort->from.vertex_count;
-    int64_t place = 0;
+    int64_t place = offsets[0] = 0;
     for (int32_t vertex = 0; vertex < vertex_count; vertex++) {
         for (int64_t part = 0; part < sort->parts; part++) {
             int64_t *cursor = &sort->cursors[part * vertex_count + vertex], count = *cursor;
@@ -149,7 +143,6 @@ static gvn_status count_and_move(const sorting *sort, gvn_csr *rows, gvn_error *
         return GVN_OUT_OF_MEMORY(error);
 #pragma omp parallel for num_threads(sort->parts)
     for (int part = 0; part < sort->parts; part++) {
-        /* A fresh page that is read first would fault twice. */
         const size_t count = (size_t)rows->vertex_count;
         memset(sort->cursors + (size_t)part * count, 0, count * sizeof(int64_t));
         visit(sort, part, NULL);
@@ -166,10 +159,10 @@ static gvn_status count_and_move(const sorting *sort, gvn_csr *rows, gvn_error *
 
 static gvn_status sort_into_rows(sorting sort, int threads, gvn_csr *rows, gvn_error *error) {
     const int32_t count = sort.from.vertex_count;
-    *rows = (gvn_csr){count, .offsets = allocate_dense((size_t)count + 1, sizeof(int64_t))};
+    *rows = (gvn_csr){count, .offsets = gvn_allocate_dense((size_t)count + 1, sizeof(int64_t))};
     /* The cursors of the further parts take at most 4 bytes an entry. */
     sort.parts = (int)GVN_MIN(threads, 1 + sort.count / (2 * (int64_t)count + GVN_SMALLEST_PART));
-    sort.cursors = allocate_dense((size_t)count, (size_t)sort.parts * sizeof(int64_t));
+    sort.cursors = gvn_allocate_dense((size_t)count, (size_t)sort.parts * sizeof(int64_t));
     gvn_threads_start(sort.parts);
     gvn_status status = count_and_move(&sort, rows, error);
     gvn_free(sort.cursors);

@@ -9,10 +9,8 @@
 /* A list of fewer edges is read and sorted in less time than a process's threads take to start. */
 #define GVN_SHORT_LIST (1 << 17)
 
-static inline int gvn_csr_threads(const gvn_csr *rows, int threads) {
-    const int64_t useful = 1 + gvn_csr_entries(rows) / GVN_SMALLEST_PART;
-    return useful < threads ? (int)useful : threads;
-}
+/* How many of the threads a pass over these rows is worth. They are started, if they are new. */
+int gvn_csr_threads(const gvn_csr *rows, int threads);
 
 /* Checked edges. Start it zeroed but for `weighted`. */
 typedef struct gvn_edge_list {

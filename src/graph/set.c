@@ -1,8 +1,8 @@
 #include "src/graph/set.h"
 
 #include "base/array.h"
+#include "base/dense_memory.h"
 #include "base/error.h"
-#include "base/memory.h"
 #include "base/text.h"
 
 #include <inttypes.h>
@@ -86,10 +86,10 @@ static gvn_status write_structure(gvn_graphs *set, const gvn_checked_graph *grap
         !gvn_reserve(&set->edge_offsets, &set->capacity.edge_offsets, count + 1, sizeof edges) ||
         !gvn_reserve(&set->ids, &set->capacity.ids, count, sizeof *set->ids) ||
         !gvn_reserve(&set->origins, &set->capacity.origins, count, sizeof *set->origins) ||
-        !gvn_reserve(&set->edges, &set->capacity.edges, (size_t)(edges + graph->edge_count),
-                     sizeof *set->edges) ||
-        !gvn_reserve(&set->starts, &set->capacity.starts, (size_t)(nodes + graph->node_count),
-                     sizeof *set->starts))
+        !gvn_reserve_dense(&set->edges, &set->capacity.edges, (size_t)(edges + graph->edge_count),
+                           sizeof *set->edges) ||
+        !gvn_reserve_dense(&set->starts, &set->capacity.starts, (size_t)(nodes + graph->node_count),
+                           sizeof *set->starts))
         return GVN_OUT_OF_MEMORY(error);
     set->origins[set->count] = (gvn_origin){set->records, set->properties.length};
     set->node_offsets[count] = nodes + graph->node_count;

@@ -15,7 +15,7 @@
 typedef struct parser {
     gvn_edge_piece *piece;
     gvn_edge_layout layout;
-    const gvn_names *names;
+    gvn_names *names;
     int32_t *ends[2];
     const gvn_edge_list *list;
     int64_t count, settled;
@@ -55,27 +55,32 @@ static float *weight_of_row(const parser *self) {
 
 static gvn_status settle_group(parser *self, gvn_error *error) {
     gvn_edge_piece *piece = self->piece;
-    if (!gvn_reserve(&piece->new_names, &piece->new_capacity, piece->new_count + 2 * GROUP_EDGES,
-                     sizeof(gvn_new_name)))
-        return GVN_OUT_OF_MEMORY(error);
-    if (self->names && self->names->hashed)
-        gvn_names_prefetch_texts(self->names, self->group, 2 * (self->count - self->settled));
-    for (int64_t edge = self->settled; edge < self->count; edge++)
-        for (int side = 0; side < 2; side++) {
-            const gvn_name *name = &self->group[2 * (edge - self->settled) + side];
+    gvn_names *names = self->names;
+    const gvn_name *name = self->group;
+    if (names && names->hashed)
+        gvn_names_prefetch_texts(names, name, 2 * (self->count - self->settled));
+    for (int64_t edge = self->settled, end = self->count; edge < end; edge++)
+        for (int side = 0; side < 2; side++, name++) {
             int32_t *vertex = &self->ends[side][edge];
-            *vertex = self->names ? gvn_names_find(self->names, name) : (int32_t)name->key - 1;
-            if (*vertex < 0)
+            *vertex = names ? gvn_names_find(names, name) : (int32_t)name->key - 1;
+            if (*vertex < 0 && piece->new_names)
                 piece->new_names[piece->new_count++] = (gvn_new_name){*name, vertex};
+            else if (*vertex < 0)
+                GVN_TRY(gvn_names_add(names, name, vertex, error));
         }
     self->settled = self->count;
     return GVN_OK;
 }
 
-static inline void set_name(parser *self, int side, gvn_name name) {
-    self->group[2 * (self->count - self->settled) + side] = name;
-    if (self->names)
-        gvn_names_prefetch(self->names, name.key);
+/* The two names of the row that is being read. */
+static gvn_name *names_of_row(parser *self) {
+    return &self->group[2 * (self->count - self->settled)];
+}
+
+static inline void set_name(const gvn_names *names, gvn_name *place, gvn_name name) {
+    *place = name;
+    if (names)
+        gvn_names_prefetch(names, name.key);
 }
 
 /* Makes each doubled quote single, in the piece's own copy of the text. */
@@ -89,13 +94,13 @@ static gvn_span without_escapes(gvn_span field) {
 static gvn_status read_id(parser *self, gvn_span field, int side, gvn_error *error) {
     int64_t number, extent = self->layout.extents[side];
     if (self->names) {
-        set_name(self, side, gvn_name_of(self->names, field, side));
+        set_name(self->names, names_of_row(self) + side, gvn_name_of(self->names, field, side));
         return GVN_OK;
     }
     if (!gvn_field_integer(field, self->layout.separator, &number) || number < 1 || number > extent)
         return GVN_FAIL(error, GVN_ERROR_INPUT, "'%.*s' is not a %s from 1 to %" PRId64,
                         GVN_EXCERPT(field), side ? "column" : "row", extent);
-    set_name(self, side, (gvn_name){(uint64_t)number, field});
+    names_of_row(self)[side] = (gvn_name){(uint64_t)number, field};
     return GVN_OK;
 }
 
@@ -194,92 +199,127 @@ static inline bool parts_fields(char character, char separator) {
     return character == separator || (separator == ' ' && character == '\t');
 }
 
+static inline bool ends_field(const char *at, char separator) {
+    return *at == '\n' || parts_fields(*at, separator) || (*at == '\r' && at[1] == '\n');
+}
+
 /* Most rows start with two plain numbers. If this one does, takes them and returns their end. */
-static inline const char *take_plain_ids(parser *self, const char *at) {
-    const gvn_edge_layout *layout = &self->layout;
-    uint64_t numbers[2];
-    const char *middle = take_plain_number(at, &numbers[0]);
+static inline const char *take_plain_ids(const gvn_edge_layout *layout, const gvn_names *names,
+                                         const char *at, gvn_name *pair) {
+    uint64_t source, target;
+    const char *middle = take_plain_number(at, &source);
     if (!middle || !parts_fields(*middle, layout->separator))
         return NULL;
-    const char *end = take_plain_number(middle + 1, &numbers[1]);
-    if (!end || !(end[*end == '\r'] == '\n' || parts_fields(*end, layout->separator)))
+    const char *end = take_plain_number(middle + 1, &target);
+    if (!end || !ends_field(end, layout->separator))
         return NULL;
-    gvn_span texts[2] = {{at, middle}, {middle + 1, end}};
-    for (int side = 0; side < 2; side++) {
-        if (!self->names && numbers[side] - 1 >= (uint64_t)layout->extents[side])
-            return NULL;
-        set_name(self, side,
-                 self->names ? gvn_name_of_number(self->names, texts[side], numbers[side], side)
-                             : (gvn_name){numbers[side], texts[side]});
+    if (names) {
+        set_name(names, &pair[0], gvn_name_of_number(names, (gvn_span){at, middle}, source, 0));
+        set_name(names, &pair[1],
+                 gvn_name_of_number(names, (gvn_span){middle + 1, end}, target, 1));
+        return end;
     }
-    return end;
+    pair[0].key = source;
+    pair[1].key = target;
+    return source - 1 < (uint64_t)layout->extents[0] && target - 1 < (uint64_t)layout->extents[1]
+               ? end
+               : NULL;
 }
 
 /* Likewise for two names that have no character with a meaning, in a row that is not the header. */
-static const char *take_plain_names(parser *self, gvn_span text) {
+static const char *take_plain_names(const gvn_edge_layout *layout, const gvn_names *names,
+                                    gvn_span text, gvn_name *pair) {
     static const char meaningful[] = " \t\r\n\"'#%,;{\xEF";
-    const gvn_edge_layout *layout = &self->layout;
     const size_t header = gvn_span_length(layout->header);
     const char *at = text.begin, *middle = at + strcspn(at, meaningful);
-    if (!self->names || middle == at || !parts_fields(*middle, layout->separator) ||
-        (header > 0 && header <= gvn_span_length(text) &&
+    if (!names || middle == at || !parts_fields(*middle, layout->separator) ||
+        (header > 0 && header <= gvn_span_length(text) && *at == *layout->header.begin &&
          !memcmp(at, layout->header.begin, header)))
         return NULL;
     const char *end = middle + 1 + strcspn(middle + 1, meaningful);
-    if (end == middle + 1 || !(end[*end == '\r'] == '\n' || parts_fields(*end, layout->separator)))
+    if (end == middle + 1 || !ends_field(end, layout->separator))
         return NULL;
-    set_name(self, 0, gvn_name_of(self->names, (gvn_span){at, middle}, 0));
-    set_name(self, 1, gvn_name_of(self->names, (gvn_span){middle + 1, end}, 1));
+    set_name(names, &pair[0], gvn_name_of(names, (gvn_span){at, middle}, 0));
+    set_name(names, &pair[1], gvn_name_of(names, (gvn_span){middle + 1, end}, 1));
     return end;
 }
 
 /* If the ids end a row, or an ordinary weight after them does, gives the start of the next. */
-static inline const char *take_plain_rest(parser *self, const char *at, const char *end) {
-    const gvn_edge_layout *layout = &self->layout;
+static inline const char *take_plain_rest(const gvn_edge_layout *layout, gvn_span rest,
+                                          float *weights, int64_t edge) {
+    const char *at = rest.begin;
     if (layout->braced_weights)
         return NULL;
     if (layout->fewest_fields == 3 && layout->columns[GVN_WEIGHT_COLUMN] == 2) {
         double weight;
-        at = parts_fields(*at, layout->separator) ? gvn_number_read(at + 1, end, '.', &weight)
+        at = parts_fields(*at, layout->separator) ? gvn_number_read(at + 1, rest.end, '.', &weight)
                                                   : NULL;
         if (!at || !(weight >= FLT_MIN && weight <= FLT_MAX))
             return NULL;
-        *weight_of_row(self) = (float)weight;
+        weights[edge] = (float)weight;
     } else if (layout->fewest_fields != 2) {
         return NULL;
     }
-    at += *at == '\r';
-    return *at == '\n' ? at + 1 : NULL;
+    /* As a branch, this does not hold up the next row. */
+    if (__builtin_expect(*at == '\n', true))
+        return at + 1;
+    return at[0] == '\r' && at[1] == '\n' ? at + 2 : NULL;
+}
+
+/*
+ * Takes plain rows until the group is full or the text is used up. If another row stops it, and
+ * that has plain ids, it takes those and returns their end.
+ */
+static __attribute__((noinline)) const char *take_plain_rows(parser *self, gvn_span *text) {
+    const gvn_edge_layout *layout = &self->layout;
+    const gvn_names *names = self->names;
+    const int64_t first_edge = self->piece->first_edge, full = self->settled + GROUP_EDGES;
+    const char *at = text->begin, *end = text->end, *ids_end = NULL;
+    int64_t count = self->count;
+    for (gvn_name *pair = names_of_row(self); count < full && at < end; count++, pair += 2) {
+        ids_end = take_plain_ids(layout, names, at, pair);
+        if (!ids_end)
+            ids_end = take_plain_names(layout, names, (gvn_span){at, end}, pair);
+        const char *next = ids_end ? take_plain_rest(layout, (gvn_span){ids_end, end},
+                                                     self->list->weights, first_edge + count)
+                                   : NULL;
+        if (!next)
+            break;
+        at = next;
+    }
+    text->begin = at;
+    self->count = count;
+    return ids_end;
+}
+
+static bool group_is_full(const parser *self) {
+    return self->count - self->settled == GROUP_EDGES;
 }
 
 static gvn_status read_lines(parser *self, int64_t *line_number, gvn_error *error) {
     const gvn_edge_layout *layout = &self->layout;
     gvn_span text = {self->piece->text, self->piece->text + self->piece->length}, line;
     const bool quotes = memchr(text.begin, '"', self->piece->length);
-    bool plain = layout->columns[0] == 0 && layout->columns[1] == 1;
+    const bool plain = layout->columns[0] == 0 && layout->columns[1] == 1;
     while (text.begin < text.end) {
-        ++*line_number;
-        const char *rest = plain ? take_plain_ids(self, text.begin) : NULL;
-        rest = plain && !rest ? take_plain_names(self, text) : rest;
-        const char *next = rest ? take_plain_rest(self, rest, text.end) : NULL;
-        if (next) {
-            text.begin = next;
-            self->count++;
-        } else {
-            gvn_take_row(&text, &line, quotes ? layout->separator : ' ');
+        const int64_t before = self->count;
+        const char *ids_end = plain ? take_plain_rows(self, &text) : NULL;
+        *line_number += self->count - before;
+        if (!group_is_full(self) && gvn_take_row(&text, &line, quotes ? layout->separator : ' ')) {
             const int64_t breaks = quotes ? gvn_span_count(line, '\n') : 0;
-            GVN_TRY(rest ? read_fields(self, (gvn_span){rest, line.end}, 2, error)
-                         : read_line(self, line, error));
+            ++*line_number;
+            GVN_TRY(ids_end ? read_fields(self, (gvn_span){ids_end, line.end}, 2, error)
+                            : read_line(self, line, error));
             *line_number += breaks;
         }
-        if (self->count - self->settled == GROUP_EDGES)
+        if (group_is_full(self))
             GVN_TRY(settle_group(self, error));
     }
     return settle_group(self, error);
 }
 
-void gvn_edge_piece_parse(gvn_edge_piece *piece, const gvn_edge_layout *layout,
-                          const gvn_names *names, const gvn_edge_list *list) {
+void gvn_edge_piece_parse(gvn_edge_piece *piece, const gvn_edge_layout *layout, gvn_names *names,
+                          const gvn_edge_list *list) {
     int64_t first = piece->first_edge, line = piece->line;
     parser self = {piece, *layout, names, .ends = {list->sources + first, list->targets + first},
                    .list = list};

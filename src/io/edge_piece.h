@@ -19,14 +19,16 @@ typedef struct gvn_edge_piece {
     int64_t line; /* The number of the line before the first; after a failure, the faulty one. */
     int64_t line_count;
     int64_t first_edge, edge_count; /* In the list, which has room for an edge a line. */
-    gvn_new_name *new_names;
-    size_t new_count, new_capacity;
+    gvn_new_name
+        *new_names; /* Room for two a line, or NULL if no other piece is parsed meanwhile. */
+    size_t new_count;
     gvn_status status;
     gvn_error error;
 } gvn_edge_piece;
 
-/* Fills the piece's stretch of the list, but for its new names. Only reads `names`. */
-void gvn_edge_piece_parse(gvn_edge_piece *piece, const gvn_edge_layout *layout,
-                          const gvn_names *names, const gvn_edge_list *list);
+/* Fills the piece's stretch of the list. New names go to `new_names`, or without that to `names`.
+ */
+void gvn_edge_piece_parse(gvn_edge_piece *piece, const gvn_edge_layout *layout, gvn_names *names,
+                          const gvn_edge_list *list);
 
 #endif

@@ -4,7 +4,7 @@
  */
 #include "src/io/edge_rows.h"
 
-#include "base/memory.h"
+#include "base/dense_memory.h"
 #include "base/threads.h"
 #include "src/io/edge_piece.h"
 #include "src/io/tags.h"
@@ -16,7 +16,6 @@ enum {
     MOST_PIECES = 256,
     MOST_CHUNKS = 16,
     LOOKAHEAD = 16,
-    LONG_LIST = 1 << 22,
 };
 
 typedef struct batch {
@@ -32,6 +31,9 @@ typedef struct reader {
     gvn_names *names;
     gvn_edge_list *list;
     int threads, most_pieces;
+    bool compressed;
+    gvn_new_name *new_names; /* Of the batch that is being parsed. */
+    size_t new_capacity;
 } reader;
 
 /* Counting the quotes is quick, and nearly always enough. */
@@ -123,30 +125,45 @@ static gvn_status accept_batch(const reader *self, const batch *now, gvn_error *
     return GVN_OK;
 }
 
-static gvn_status parse_batch(const reader *self, batch *now, batch *next, gvn_error *error) {
-    int64_t room = self->list->count;
+/* Gives each piece its stretch of the list and of the new names, and the list's end after them. */
+static gvn_status share_room(reader *self, batch *now, int64_t *end, gvn_error *error) {
+    const int64_t first = *end = self->list->count;
     for (int index = 0; index < now->count; index++) {
-        now->pieces[index].first_edge = room;
-        room += now->pieces[index].line_count;
+        now->pieces[index].first_edge = *end;
+        *end += now->pieces[index].line_count;
     }
-    /* Small steps of growth would leave no room for a large page. */
-    const bool is_short = room < GVN_SHORT_LIST;
-    GVN_TRY(gvn_edge_list_reserve(self->list, is_short ? room : GVN_MAX(room, LONG_LIST), error));
+    const bool defers = self->names && now->count > 1;
+    if (defers && !gvn_reserve_dense(&self->new_names, &self->new_capacity,
+                                     2 * (size_t)(*end - first), sizeof *self->new_names))
+        return GVN_OUT_OF_MEMORY(error);
+    for (gvn_edge_piece *piece = now->pieces; piece < now->pieces + now->count; piece++)
+        piece->new_names = defers ? self->new_names + 2 * (piece->first_edge - first) : NULL;
+    return gvn_edge_list_reserve(self->list, *end, error);
+}
+
+static gvn_status parse_batch(reader *self, batch *now, batch *next, gvn_error *error) {
+    int64_t room;
+    GVN_TRY(share_room(self, now, &room, error));
+    /* Inflating is slow enough to be worth a thread sooner. */
+    const int threads = room < GVN_SHORT_LIST / (self->compressed ? 8 : 1) ? 1 : self->threads;
     next->count = 0;
     next->status = GVN_OK;
     /* Batches start small, while most names are new. */
-    int wanted = GVN_MIN(2 * now->count, self->most_pieces);
+    const int wanted = threads == 1 ? 1 : GVN_MIN(2 * now->count, self->most_pieces);
     int parsed = 0;
     gvn_status status = GVN_OK;
-    const int threads = is_short ? 1 : self->threads;
+    /* One of two threads would idle while the other numbers the new names: a brief read fits there.
+     */
+    const bool reads_last = threads == 2 && !self->compressed;
     gvn_threads_start(threads);
 #pragma omp parallel for num_threads(threads) schedule(dynamic)
-    for (int task = -1; task < now->count; task++) {
+    for (int turn = 0; turn <= now->count; turn++) {
+        const int task = !reads_last ? turn - 1 : turn < now->count ? turn : -1;
         if (task >= 0)
             gvn_edge_piece_parse(&now->pieces[task], self->layout, self->names, self->list);
         else if (now->status == GVN_OK)
             next->status = fill_batch(self, next, wanted);
-        /* Inflating may well go on meanwhile. */
+        /* The reading may well go on meanwhile. */
         if (task >= 0 && __atomic_add_fetch(&parsed, 1, __ATOMIC_ACQ_REL) == now->count)
             status = accept_batch(self, now, error);
     }
@@ -156,7 +173,7 @@ static gvn_status parse_batch(const reader *self, batch *now, batch *next, gvn_e
     return now->status;
 }
 
-static gvn_status parse_all(const reader *self, batch batches[2], gvn_error *error) {
+static gvn_status parse_all(reader *self, batch batches[2], gvn_error *error) {
     batches[0].status = fill_batch(self, &batches[0], 1);
     for (int turn = 0; batches[turn].count > 0 || batches[turn].status != GVN_OK; turn = !turn)
         GVN_TRY(parse_batch(self, &batches[turn], &batches[!turn], error));
@@ -166,17 +183,22 @@ static gvn_status parse_all(const reader *self, batch batches[2], gvn_error *err
 gvn_status gvn_edge_rows_read(gvn_source *source, const gvn_edge_layout *layout, gvn_names *names,
                               int threads, gvn_edge_list *list, gvn_error *error) {
     int most = GVN_MIN(PIECES_A_THREAD * threads, MOST_PIECES);
-    reader self = {source, layout, names, list, GVN_MIN(threads, most), most};
+    reader self = {source,
+                   layout,
+                   names,
+                   list,
+                   GVN_MIN(threads, most),
+                   most,
+                   .compressed = !gzdirect(source->file)};
     gvn_edge_piece *pieces = gvn_allocate(2 * (size_t)most, sizeof *pieces);
     if (!pieces)
         return GVN_OUT_OF_MEMORY(error);
     list->weighted = layout->columns[GVN_WEIGHT_COLUMN] >= 0 || layout->braced_weights;
     batch batches[2] = {{.pieces = pieces}, {.pieces = pieces + most}};
     gvn_status status = parse_all(&self, batches, error);
-    for (int index = 0; index < 2 * most; index++) {
+    for (int index = 0; index < 2 * most; index++)
         gvn_free(pieces[index].text);
-        gvn_free(pieces[index].new_names);
-    }
+    gvn_free(self.new_names);
     gvn_free(pieces);
     return status;
 }

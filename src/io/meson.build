@@ -36,6 +36,7 @@ library_sources += files(
   'read_graphs.c',
   'read_safetensors.c',
   'reader.c',
+  'reader_copy.c',
   'record.c',
   'safetensors.c',
   'sdf.c',

@@ -1,7 +1,7 @@
 #include "src/io/names.h"
 
+#include "base/dense_memory.h"
 #include "base/error.h"
-#include "base/memory.h"
 #include "src/io/number_text.h"
 
 #include <string.h>
@@ -53,18 +53,21 @@ static size_t next_slot(const gvn_names *names, size_t slot) {
 
 void gvn_names_prefetch_texts(const gvn_names *names, const gvn_name *wanted, int64_t count) {
     for (const gvn_name *name = wanted; name < wanted + count; name++) {
-        int32_t ordinal =
-            name->key < GVN_HASHED ? 0 : names->slots[gvn_names_home(names, name->key)].ordinal;
+        if (name->key < GVN_LONG_NAME_KEYS)
+            continue;
+        const int32_t ordinal = names->slots[gvn_names_home(names, name->key)].ordinal;
         if (ordinal)
             __builtin_prefetch(names->ids.text + names->ids.offsets[ordinal - 1]);
     }
 }
 
 int32_t gvn_names_find_hashed(const gvn_names *names, const gvn_name *name) {
+    const uint32_t head = gvn_name_head(name->text);
     for (size_t at = gvn_names_home(names, name->key);; at = next_slot(names, at)) {
-        gvn_name_slot slot = names->slots[at];
-        if (!slot.ordinal || (slot.key == name->key &&
-                              (slot.key < GVN_HASHED || has_text(names, slot.ordinal - 1, name))))
+        const gvn_name_slot slot = names->slots[at];
+        if (!slot.ordinal ||
+            (slot.key == name->key && slot.head == head &&
+             (slot.key < GVN_LONG_NAME_KEYS || has_text(names, slot.ordinal - 1, name))))
             return slot.ordinal - 1;
     }
 }
@@ -102,12 +105,12 @@ static bool make_room(gvn_names *names) {
     bool narrow = (uint64_t)names->count * DIRECT_KEYS_A_VERTEX > names->direct_keys;
     if (!crowded && !narrow)
         return true;
-    gvn_name_slot *old = names->slots, *slots = gvn_allocate(old_count << crowded, sizeof *slots);
+    gvn_name_slot *old = names->slots;
+    gvn_name_slot *slots = gvn_allocate_dense(old_count << crowded, sizeof *slots);
     if (!slots || (narrow && !widen_direct_keys(names))) {
         gvn_free(slots);
         return false;
     }
-    /* A fresh page that is read first would fault twice. */
     memset(slots, 0, (old_count << crowded) * sizeof *slots);
     names->slots = slots;
     names->slot_bits += crowded;
@@ -135,14 +138,14 @@ gvn_status gvn_names_add(gvn_names *names, const gvn_name *name, int32_t *vertex
     gvn_span prefix = names->prefixes[name->key & 1];
     size_t start = (size_t)ids->offsets[names->count];
     size_t end = start + gvn_span_length(prefix) + gvn_span_length(name->text) + 1;
-    if (!make_room(names) || !gvn_reserve(&ids->text, &names->text_capacity, end, 1) ||
-        !gvn_reserve(&ids->offsets, &names->offset_capacity, (size_t)names->count + 2,
-                     sizeof(int64_t)))
+    if (!make_room(names) || !gvn_reserve_dense(&ids->text, &names->text_capacity, end, 1) ||
+        !gvn_reserve_dense(&ids->offsets, &names->offset_capacity, (size_t)names->count + 2,
+                           sizeof(int64_t)))
         return GVN_OUT_OF_MEMORY(error);
     *append(append(ids->text + start, prefix), name->text) = '\0';
     *vertex = names->count++;
     ids->offsets[names->count] = (int64_t)end;
-    enter(names, (gvn_name_slot){name->key, names->count});
+    enter(names, (gvn_name_slot){name->key, names->count, gvn_name_head(name->text)});
     return GVN_OK;
 }
 

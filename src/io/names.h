@@ -7,9 +7,14 @@
 #include "base/number.h"
 #include "src/io/tokens.h"
 
-/* A plain number of up to so many digits is its own key. Other text is hashed. */
+/*
+ * A plain number of up to so many digits is its own key. A short text is told from all others by
+ * its key and its head, which its slot holds. A long one is hashed, and compared with the ids.
+ */
 #define GVN_NAME_DIGITS 18
-#define GVN_HASHED (UINT64_C(1) << 63)
+#define GVN_SHORT_NAME_BYTES 11
+#define GVN_SHORT_NAME_KEYS (UINT64_C(2) << 62)
+#define GVN_LONG_NAME_KEYS (UINT64_C(3) << 62)
 
 typedef struct gvn_name {
     uint64_t key;
@@ -19,6 +24,7 @@ typedef struct gvn_name {
 typedef struct gvn_name_slot {
     uint64_t key;
     int32_t ordinal; /* The vertex plus 1, so that zeroed memory is empty. */
+    uint32_t head;   /* See gvn_name_head. */
 } gvn_name_slot;
 
 /* Threads may look names up while none is adding. */
@@ -46,13 +52,30 @@ static inline gvn_name gvn_name_of_number(const gvn_names *names, gvn_span text,
     return (gvn_name){names->two_sided ? 2 * number + (uint64_t)side : number, text};
 }
 
-static inline uint64_t gvn_hash_text(gvn_span text) {
-    uint64_t hash = gvn_span_length(text) << 56, word = 0;
-    if (gvn_span_length(text) < sizeof word) {
-        for (; text.begin < text.end; text.begin++)
-            word = word << 8 | (unsigned char)*text.begin;
-        return gvn_mix(hash ^ word);
+/* The first 4 bytes of a text that has more than the 7 that fit in a key. */
+static inline uint32_t gvn_name_head(gvn_span text) {
+    uint32_t head = 0;
+    if (gvn_span_length(text) > 7)
+        memcpy(&head, text.begin, sizeof head);
+    return head;
+}
+
+/* The last 7 bytes and the length, in 60 bits. The head is stirred in to spread the slots. */
+static inline uint64_t gvn_pack_short_text(gvn_span text) {
+    const size_t length = gvn_span_length(text);
+    uint64_t word = 0;
+    if (length > 7) {
+        memcpy(&word, text.end - sizeof word, sizeof word);
+        word = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? word << 8 : word;
+        return (word ^ gvn_mix(gvn_name_head(text))) >> 8 << 4 | length;
     }
+    for (; text.begin < text.end; text.begin++)
+        word = word << 8 | (unsigned char)*text.begin;
+    return word << 4 | length;
+}
+
+static inline uint64_t gvn_hash_long_text(gvn_span text) {
+    uint64_t hash = gvn_span_length(text) << 56, word;
     for (; gvn_span_length(text) > sizeof word; text.begin += sizeof word) {
         memcpy(&word, text.begin, sizeof word);
         hash = gvn_mix(hash ^ word);
@@ -69,8 +92,10 @@ static inline gvn_name gvn_name_of(const gvn_names *names, gvn_span text, int si
         (*text.begin > '0' || length == 1) &&
         gvn_integer_read(text.begin, text.end, &number) == text.end)
         return gvn_name_of_number(names, text, (uint64_t)number, side);
-    return (gvn_name){GVN_HASHED | gvn_hash_text(text) << 1 | (uint64_t)(side & names->two_sided),
-                      text};
+    const uint64_t key = length <= GVN_SHORT_NAME_BYTES
+                             ? GVN_SHORT_NAME_KEYS | gvn_pack_short_text(text) << 1
+                             : GVN_LONG_NAME_KEYS | gvn_hash_long_text(text) << 1;
+    return (gvn_name){key | (uint64_t)(side & names->two_sided), text};
 }
 
 static inline size_t gvn_names_home(const gvn_names *names, uint64_t key) {

@@ -1,6 +1,6 @@
 #include "src/io/plain_rows.h"
 
-#include "base/memory.h"
+#include "base/dense_memory.h"
 #include "base/number.h"
 #include "base/threads.h"
 
@@ -39,8 +39,8 @@ static inline const char *read_number(const char *at, const char *end, double *v
 }
 
 /* Gives the start of the next row, or NULL if this one is not plain. `end` follows a newline. */
-static const char *read_row(const gvn_plain_rows *self, const char *at, const char *end,
-                            double *values) {
+static inline __attribute__((always_inline)) const char *
+read_row(const gvn_plain_rows *self, const char *at, const char *end, double *values) {
     const char separator = self->separator;
     for (int64_t column = 0; column < self->width; column++) {
         if (column > 0 && *at != separator && (*at != '\t' || separator != ' '))
@@ -53,6 +53,9 @@ static const char *read_row(const gvn_plain_rows *self, const char *at, const ch
         if (!at)
             return NULL;
     }
+    /* As a branch, this does not hold up the next row. */
+    if (__builtin_expect(*at == '\n', true))
+        return at + 1;
     at = skip_spaces(at, separator);
     at += *at == '\r';
     return *at == '\n' ? at + 1 : NULL;
@@ -70,12 +73,14 @@ static int64_t find_lines(gvn_span text, int64_t most, const char **starts) {
 /* These two move `text` on past at most so many plain rows, and give their number. */
 static int64_t read_in_turn(const gvn_plain_rows *self, gvn_span *text, int64_t most,
                             double *values) {
+    const gvn_plain_rows rules = *self; /* Copies, which the stores of values cannot change. */
+    const char *at = text->begin, *end = text->end, *next;
     int64_t count = 0;
-    for (const char *next;
-         count < most && text->begin < text->end &&
-         (next = read_row(self, text->begin, text->end, values + count * self->numbers));
-         count++)
-        text->begin = next;
+    for (; count < most && at < end && (next = read_row(&rules, at, end, values)); count++) {
+        at = next;
+        values += rules.numbers;
+    }
+    text->begin = at;
     return count;
 }
 
@@ -103,8 +108,8 @@ gvn_status gvn_plain_rows_take(gvn_plain_rows *self, gvn_source *source, int64_t
         const int64_t room = 1 + (text->end - text->begin) / (2 * self->width);
         const int64_t wanted =
             GVN_MIN(GVN_MIN(1 + self->streak, MOST_ROWS), GVN_MIN(most - *count, room));
-        if (!gvn_reserve(values, capacity, (size_t)((*count + wanted) * self->numbers),
-                         sizeof(double)))
+        if (!gvn_reserve_dense(values, capacity, (size_t)((*count + wanted) * self->numbers),
+                               sizeof(double)))
             return GVN_OUT_OF_MEMORY(error);
         const bool shared = self->threads > 1 && wanted * self->numbers >= SMALLEST_SHARED;
         const int64_t plain = (shared ? read_side_by_side : read_in_turn)(

@@ -60,7 +60,10 @@ gvn_status gvn_reader_next(gvn_reader *reader, int64_t count, gvn_array *piece, 
     if (!reader || !piece || count < 1)
         return GVN_FAIL(error, GVN_ERROR_ARGUMENT,
                         "reading needs a reader, a positive count and a place for the piece");
-    return (reader->is_text ? gvn_text_table_next : gvn_npy_next)(reader, count, piece, error);
+    reader->piece = (gvn_array){0};
+    GVN_TRY((reader->is_text ? gvn_text_table_next : gvn_npy_next)(reader, count, piece, error));
+    reader->piece = *piece;
+    return GVN_OK;
 }
 
 void gvn_reader_close(gvn_reader *reader) {

@@ -42,7 +42,8 @@ struct gvn_reader {
     int threads; /* As in the options. */
     gvn_npy_file npy;
     gvn_text_table table;
-    double *values; /* A piece that was parsed or converted. */
+    gvn_array piece; /* The latest, which has no type after a failure. */
+    double *values;  /* A piece that was parsed or converted. */
     size_t capacity;
     gvn_arena arena;
 };

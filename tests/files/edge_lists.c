@@ -85,6 +85,26 @@ static void ids_are_names(void **state) {
                         "source:7>target:7 target:7>source:7");
 }
 
+/* Short names are never compared as text, so each of their bytes must count in another way. */
+static void names_that_differ_in_one_byte_stay_apart(void **state) {
+    gvn_text text = {0};
+    int count = 0;
+    for (int length = 1; length <= 18; length++)
+        for (int place = 0; place <= length; place++, count++) {
+            char name[] = "aaaaaaaaaaaaaaaaaaa";
+            name[place] = 'b';
+            gvn_text_append(&text, "%.*s,%.*s\n", length, name, length, name);
+        }
+    scratch_write("g.txt", text.characters);
+    gvn_text_release(&text);
+    gvn_context *context = open_threads(1);
+    gvn_graph *graph;
+    ASSERT_OK(gvn_graph_read(context, "g.txt", WITH(.header = GVN_HEADER_ABSENT), &graph, &error));
+    assert_int_equal(gvn_graph_vertex_count(graph), count);
+    gvn_graph_release(graph);
+    gvn_context_close(context);
+}
+
 static void a_title_is_no_header_above_ids_that_happen_to_rise(void **state) {
     assert_string_equal(edges("My graph\n1 2 5\n1 3 7\n3 1 2\n", NULL), "1>2 1>3 2 3>1");
 }
@@ -299,6 +319,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(every_spelling_gives_the_same_graph),
         SCRATCH_TEST(ids_are_names),
+        SCRATCH_TEST(names_that_differ_in_one_byte_stay_apart),
         SCRATCH_TEST(a_title_is_no_header_above_ids_that_happen_to_rise),
         SCRATCH_TEST(hashtags_are_ids_where_the_file_shows_it),
         SCRATCH_TEST(a_quoted_cell_runs_on_over_chunks),

@@ -203,6 +203,26 @@ static void odd_rows_among_many_plain_ones(void **state) {
     gvn_reader_close(reader);
 }
 
+static void a_piece_is_copied_to_any_array_of_its_shape(void **state) {
+    float copy[4] = {0};
+    gvn_array piece, target = gvn_matrix(copy, GVN_FLOAT32, 2, 2);
+    gvn_reader *reader;
+    gvn_error error;
+    scratch_write("t.csv", "1,2\n3,4\n5,6\n");
+    ASSERT_OK(gvn_reader_open("t.csv", NULL, &reader, &error));
+    ASSERT_FAILS(gvn_reader_copy(reader, &target, &error), GVN_ERROR_ARGUMENT, "given a piece");
+    ASSERT_OK(gvn_reader_next(reader, 2, &piece, &error));
+    ASSERT_OK(gvn_reader_copy(reader, &target, &error));
+    assert_memory_equal(copy, ((float[]){1, 2, 3, 4}), sizeof copy);
+    target.strides[0] = 1;
+    target.strides[1] = 2;
+    ASSERT_OK(gvn_reader_copy(reader, &target, &error));
+    assert_memory_equal(copy, ((float[]){1, 3, 2, 4}), sizeof copy);
+    ASSERT_OK(gvn_reader_next(reader, 2, &piece, &error));
+    ASSERT_FAILS(gvn_reader_copy(reader, &target, &error), GVN_ERROR_ARGUMENT, "and needs 1");
+    gvn_reader_close(reader);
+}
+
 static void join_name(void *joined, const char *name) {
     size_t length = strlen(joined);
     snprintf((char *)joined + length, 64 - length, "%s|", name);
@@ -223,6 +243,7 @@ static void lists_of_names(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {SCRATCH_TEST(text_tables), SCRATCH_TEST(npy_arrays),
                                        SCRATCH_TEST(odd_rows_among_many_plain_ones),
+                                       SCRATCH_TEST(a_piece_is_copied_to_any_array_of_its_shape),
                                        SCRATCH_TEST(lists_of_names)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

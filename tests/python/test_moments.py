@@ -39,6 +39,15 @@ def test_a_file_in_pieces_gives_the_moments_of_all_of_it(rng, tmp_path):
     assert_allclose(sums.result(), samples.cumulant(x))
 
 
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_a_large_array_is_read_whole_by_several_threads(rng, tmp_path, order):
+    x = np.asarray(rng.random((700_001, 2, 2), np.float32), order=order)
+    np.save(tmp_path / "x.npy", x)
+    values = gravane.read_table(tmp_path / "x.npy", threads=3).values
+    assert values.dtype == x.dtype
+    assert_array_equal(values, x)
+
+
 def test_accumulators_pickle_and_then_merge(rng):
     x = 1e6 + rng.exponential(size=(90, 3))
     parts = [gravane.MomentAccumulator(3, 3, "raw").add(part) for part in (x[:0], x[:40], x[40:])]

@@ -1,4 +1,4 @@
-/* moments.h and tables.h */
+/* moments.h */
 #include "python/native/table.h"
 
 FUNCTION(khatri_rao, CONTEXT, LIST(gvn_array, matrices), OUTPUT(out))
@@ -63,24 +63,3 @@ FUNCTION(detector_update, CONTEXT, HANDLE(gvn_detector, detector), INPUT(step), 
 QUERY(size_t, detector_state_size, HANDLE(gvn_detector, detector))
 FUNCTION(detector_save, HANDLE(gvn_detector, detector), BYTES(state))
 FUNCTION(detector_restore, BYTES(state), NEW(gvn_detector))
-
-/* Tables in files */
-
-CHOICE(gvn_first_row, "auto|names|data")
-RECORD(gvn_reader_options, GVN_READER_OPTIONS_INIT, FIELD_AS(gvn_first_row, first_row),
-       FIELD(threads))
-HANDLE_TYPE(gvn_reader, gvn_reader_close, PY_EXCLUSIVE)
-
-static void list_columns(const gvn_reader *reader, gvn_name_callback *read, void *read_data,
-                         gvn_name_callback *left_out, void *left_out_data) {
-    const gvn_reader_info *info = gvn_reader_describe(reader);
-    for (int64_t i = 0; info->names && i < info->shape[info->rank - 1]; i++)
-        read(read_data, info->names[i]);
-    for (const char *const *name = info->left_out; name && *name; name++)
-        left_out(left_out_data, *name);
-}
-
-FUNCTION(reader_open, VALUE(c_path, path), POINTER(gvn_reader_options, options), NEW(gvn_reader))
-PROCEDURE_AS(reader_columns, list_columns, HANDLE(gvn_reader, reader), TEXTS, TEXTS)
-FUNCTION(reader_next, HANDLE(gvn_reader, reader), VALUE(int64_t, count), RESULT(gvn_array))
-FUNCTION(names_read, VALUE(c_path, path), TEXTS)

@@ -19,6 +19,13 @@ static void read_table(trial *self, const char *path) {
     for (int turn = 0; turn < 2; turn++) {
         CALL(gvn_reader_next, reader, 2, &piece);
         note_array(self, &piece);
+        double room[64];
+        gvn_array copy = piece;
+        copy.data = room;
+        copy.strides[0] = piece.shape[1];
+        copy.strides[1] = 1;
+        CALL(gvn_reader_copy, reader, &copy);
+        note_array(self, &copy);
     }
     gvn_reader_close(reader);
 }
