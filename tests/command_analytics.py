@@ -93,6 +93,7 @@ class PageRank(Case):
         self.assertEqual(top("0,1\n3,.5\n"), top("3,1\n0,2\n"))
         for text, words in {
             "0,1\n1,0.5\n3,0.5\n": "line 1: '0,1' may be a row, or the header that pandas writes",
+            "0,1\n" + "3,2\n1,5\n" * 4: "line 1: '0,1' may be a row, or the header",
             "0,1\n1,2.0\n": "line 1: '0,1' may be a row, or the header",
             ",0\n0,3\n1,2\n": "may hold ids or their weights: head it 'id' or 'weight'",
             "id\n1\n": "line 1: 'id' may be an id or a header",

@@ -31,6 +31,7 @@ typedef struct table {
     int candidate_count;
     int64_t *lines;
     size_t line_capacity, value_capacity;
+    bool top_is_header; /* What was read as the first row, so that the file must be read anew. */
 } table;
 
 static void consider(table *self, int64_t column, bool certain) {
@@ -77,7 +78,8 @@ static bool keep_cell(table *self, candidate *each, gvn_span line) {
     int64_t row = self->reading->items;
     const char separator = self->reader->table.separator;
     gvn_span field = gvn_row_field(gvn_row_of(line, separator), (int)each->column);
-    field = separator == ',' ? gvn_unguarded(field) : field;
+    char room[GVN_NUMBER_BYTES];
+    field = gvn_whole_if_saved_by_numpy(separator == ',' ? gvn_unguarded(field) : field, room);
     if (!gvn_reserve((void *)&each->cells, &each->capacity, (size_t)row + 1, sizeof *each->cells))
         return false;
     each->cells[row] = gvn_field_copy(field, &self->reading->scratch);
@@ -120,10 +122,10 @@ static gvn_status judge(const table *self, const candidate *each, bool *ids, gvn
     }
     for (int64_t vertex = 0; status == GVN_OK && vertex < vertices; vertex++) {
         char room[24];
-        gvn_name name = gvn_name_of(&cells, gvn_vertex_id(reading->graph, vertex, room), 0);
-        const bool found = gvn_names_find(&cells, &name) >= 0;
+        const gvn_span id = gvn_vertex_id(reading->graph, vertex, room);
+        const bool found = gvn_key_of((gvn_keys){&cells, cells.count}, id) >= 0;
         named += found;
-        lacks_zero |= !found && gvn_span_is(name.text, "0");
+        lacks_zero |= !found && gvn_span_is(id, "0");
     }
     *ids = !(is_index && lacks_zero && reading->items > 0 && strcmp(each->cells[0], "1") == 0) &&
            2 * named > vertices && 10 * (int64_t)cells.count >= 9 * reading->items;
@@ -131,34 +133,84 @@ static gvn_status judge(const table *self, const candidate *each, bool *ids, gvn
     return status;
 }
 
-/* Sets `*id_column`, or leaves it alone if there is none. */
-static gvn_status name_rows(table *self, int64_t *id_column, gvn_error *error) {
-    for (int i = 0; i < self->candidate_count; i++) {
-        const candidate *each = &self->candidates[i];
-        bool ids = each->certain;
-        if (!ids && self->reader->table.width > 1)
-            GVN_TRY(judge(self, each, &ids, error));
-        if (!ids)
-            continue;
-        *id_column = each->column;
-        for (int64_t row = 0; row < self->reading->items; row++) {
-            gvn_status status = *each->cells[row]
-                                    ? gvn_item_name(self->reading, each->cells[row], error)
-                                    : GVN_FAIL(error, GVN_ERROR_INPUT, "the id is empty");
-            if (status != GVN_OK) {
-                gvn_error_place(error, self->reader->path, self->lines[row]);
-                return status;
-            }
-        }
-        break;
+/* Leaves `*ids` alone if no column holds them. */
+static gvn_status find_ids(const table *self, const candidate **ids, gvn_error *error) {
+    for (int i = 0; i < self->candidate_count && !*ids; i++) {
+        bool found = self->candidates[i].certain;
+        if (!found && self->reader->table.width > 1)
+            GVN_TRY(judge(self, &self->candidates[i], &found, error));
+        *ids = found ? &self->candidates[i] : NULL;
     }
     return GVN_OK;
+}
+
+static gvn_status name_rows(table *self, const candidate *ids, gvn_error *error) {
+    for (int64_t row = 0; row < self->reading->items; row++) {
+        gvn_status status = *ids->cells[row] ? gvn_item_name(self->reading, ids->cells[row], error)
+                                             : GVN_FAIL(error, GVN_ERROR_INPUT, "the id is empty");
+        if (status != GVN_OK) {
+            gvn_error_place(error, self->reader->path, self->lines[row]);
+            return status;
+        }
+    }
+    return GVN_OK;
+}
+
+/* Whether an edge names the node with this number. */
+static bool is_linked(const gvn_data_reading *reading, int64_t number) {
+    for (int64_t vertex = 0; vertex < gvn_graph_vertex_count(reading->graph); vertex++) {
+        char room[24];
+        const gvn_span id = gvn_vertex_id(reading->graph, vertex, room);
+        if (gvn_key_of((gvn_keys){.count = number + 1}, id) == number)
+            return true;
+    }
+    return false;
+}
+
+static bool top_id_recurs(const table *self, const candidate *ids) {
+    for (int64_t row = 1; row < self->reading->items; row++)
+        if (strcmp(ids->cells[row], ids->cells[0]) == 0)
+            return true;
+    return false;
+}
+
+/*
+ * A first row 0,1,2... may be pandas' header. It is a row if the edges need it. A row that is spare
+ * may still be a node without edges, so it takes a second sign to make it the header.
+ */
+static gvn_status judge_top_row(table *self, const candidate *ids, gvn_error *error) {
+    const gvn_data_reading *reading = self->reading;
+    const int64_t spare = reading->items - gvn_graph_vertex_count(reading->graph);
+    bool is_needed = spare <= 0;
+    if (ids) {
+        self->top_is_header = top_id_recurs(self, ids);
+        is_needed |= is_linked(reading, ids->column);
+    } else {
+        /* The nodes 1 to n of Matrix Market are the n rows, and need none for 0. */
+        is_needed |= is_linked(reading, reading->items - 1) && (spare > 1 || is_linked(reading, 0));
+    }
+    if (self->top_is_header || is_needed)
+        return GVN_OK;
+    self->top_is_header = spare == 1 && self->reader->table.top.is_unclear;
+    return self->top_is_header ? GVN_OK : gvn_text_table_refuse_top(self->reader, error);
 }
 
 /* One table may hold the labels too, which would give the answer away. Elsewhere, y is a place. */
 static bool is_answer(const gvn_gnn_files *files, const char *name) {
     return gvn_span_among(gvn_span_of(name), gvn_label_headings) &&
            (strlen(name) > 1 || (files->labels && strcmp(files->labels, files->features) == 0));
+}
+
+/* Their cells are not read, and so may be empty. */
+static void leave_out_answers(table *self) {
+    gvn_reader *reader = self->reader;
+    for (int64_t index = 0; index < reader->table.width; index++) {
+        gvn_table_column *column = &reader->table.columns[index];
+        if (column->numeric && is_answer(&self->reading->files, column->name)) {
+            column->numeric = false;
+            reader->info.shape[1]--;
+        }
+    }
 }
 
 static void close_up(float *values, int64_t rows, int64_t width, const int64_t *kept,
@@ -183,8 +235,7 @@ static gvn_status keep_features(table *self, int64_t id_column, gvn_error *error
         const char *name = gvn_arena_print(&owned->arena, "%s", text->columns[column].name);
         if (!name)
             return GVN_OUT_OF_MEMORY(error);
-        if (column != id_column && text->columns[column].numeric &&
-            !is_answer(&self->reading->files, name)) {
+        if (column != id_column && text->columns[column].numeric) {
             names[count] = name;
             kept[count++] = numeric;
         } else if (column != id_column) {
@@ -203,6 +254,7 @@ static gvn_status read_text(table *self, gvn_error *error) {
     if (!GVN_NEW(&self->reading->scratch, values, self->reader->info.shape[1]))
         return GVN_OUT_OF_MEMORY(error);
     GVN_TRY(find_candidates(self, error));
+    leave_out_answers(self);
     for (;;) {
         gvn_table_line line;
         GVN_TRY(gvn_text_table_row(self->reader, &line, values, error));
@@ -210,9 +262,15 @@ static gvn_status read_text(table *self, gvn_error *error) {
             break;
         GVN_TRY(keep_row(self, line, values, error));
     }
-    int64_t id_column = -1;
-    GVN_TRY(name_rows(self, &id_column, error));
-    return keep_features(self, id_column, error);
+    const candidate *ids = NULL;
+    GVN_TRY(find_ids(self, &ids, error));
+    if (self->reader->table.top.is_numbered)
+        GVN_TRY(judge_top_row(self, ids, error));
+    if (self->top_is_header)
+        return GVN_OK;
+    if (ids)
+        GVN_TRY(name_rows(self, ids, error));
+    return keep_features(self, ids ? ids->column : -1, error);
 }
 
 static gvn_status read_array(gvn_data_reading *reading, gvn_reader *reader, gvn_error *error) {
@@ -248,10 +306,11 @@ static bool has_tags(const gvn_graph *graph) {
     return false;
 }
 
-static gvn_status read_dense(gvn_data_reading *reading, gvn_error *error) {
+static gvn_status read_dense(gvn_data_reading *reading, gvn_first_row first_row, gvn_error *error) {
     table self = {.reading = reading};
-    gvn_status status = gvn_reader_open_as(reading->files.features, reading->files.first_row,
-                                           has_tags(reading->graph), &self.reader, error);
+    const gvn_table_hints hints = {first_row, has_tags(reading->graph), .truths_are_numbers = true,
+                                   .caller_judges_numbered = true};
+    gvn_status status = gvn_reader_open_as(reading->files.features, hints, &self.reader, error);
     if (status == GVN_OK)
         status = self.reader->is_text ? read_text(&self, error)
                                       : read_array(reading, self.reader, error);
@@ -261,7 +320,10 @@ static gvn_status read_dense(gvn_data_reading *reading, gvn_error *error) {
         gvn_free((void *)self.candidates[i].cells);
     gvn_free(self.lines);
     gvn_reader_close(self.reader);
-    return status;
+    if (!self.top_is_header)
+        return status;
+    reading->items = 0;
+    return read_dense(reading, GVN_FIRST_ROW_NAMES, error);
 }
 
 /* Leaves the data alone if the file is not Matrix Market. */
@@ -289,7 +351,7 @@ gvn_status gvn_features_read(gvn_data_reading *reading, gvn_error *error) {
         GVN_TRY(status);
     }
     if (reading->items == 0)
-        GVN_TRY(read_dense(reading, error));
+        GVN_TRY(read_dense(reading, files->first_row, error));
     if (files->id && !reading->owned->data.ids && !gvn_span_is(gvn_span_of(files->id), "none"))
         return GVN_FAIL(error, GVN_ERROR_ARGUMENT, "%s is a matrix, and has no id column",
                         files->features);

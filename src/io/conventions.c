@@ -9,6 +9,21 @@ bool gvn_is_index_name(gvn_span name) {
     return name.begin == name.end || gvn_span_is(name, "...1");
 }
 
+bool gvn_is_default_name(gvn_span name) {
+    return gvn_span_among(name, (const char *const[]){"x", "V1", "column_0", "column_1", NULL});
+}
+
+gvn_span gvn_whole_if_saved_by_numpy(gvn_span cell, char room[GVN_NUMBER_BYTES]) {
+    static const char model[] = "7.000000000000000000e+00";
+    gvn_span digits = cell;
+    gvn_span_take_prefix(&digits, "-");
+    int64_t whole;
+    if (gvn_span_length(digits) != strlen(model) || digits.begin[1] != '.' ||
+        digits.end[-4] != 'e' || !gvn_field_integer(cell, ' ', &whole))
+        return cell;
+    return (gvn_span){room, gvn_integer_write(room, whole)};
+}
+
 static bool is_written_as(gvn_span cell, int64_t number) {
     int64_t found;
     return cell.begin < cell.end && gvn_integer_read(cell.begin, cell.end, &found) == cell.end &&

@@ -2,6 +2,7 @@
 #ifndef GRAVANE_SRC_IO_CONVENTIONS_H
 #define GRAVANE_SRC_IO_CONVENTIONS_H
 
+#include "src/io/number_text.h"
 #include "src/io/tokens.h"
 
 /* The most lines of title that may stand above a header. */
@@ -12,6 +13,13 @@ bool gvn_is_index_name(gvn_span name);
 
 /* The number of cells 0, 1, 2... with which pandas heads unnamed columns; 0 if it has others. */
 int gvn_numbered_names(gvn_row row);
+
+/* What R and Polars call an unnamed first column: x, V1, column_0 or column_1. */
+bool gvn_is_default_name(gvn_span name);
+
+/* numpy.savetxt writes the id 7 as 7.000000000000000000e+00. That gives "7", and all else itself.
+ */
+gvn_span gvn_whole_if_saved_by_numpy(gvn_span cell, char room[GVN_NUMBER_BYTES]);
 
 /* Whether a row starts with this number, as R counts its rows from 1. */
 bool gvn_starts_with_count(gvn_row row, int64_t number);

@@ -135,11 +135,12 @@ bool gvn_edge_sample_names_ends(const gvn_edge_sample *sample, int row, int colu
 /* Whether a field is made of words such as these, as in "node_1", "userId" or "FromNodeId". */
 static bool is_usual_name(gvn_span field) {
     static const char *const words[] = {
-        "source",   "target",   "src",     "dst",    "destination", "dest",   "from",   "to",
-        "node",     "vertex",   "id",      "name",   "user",        "item",   "head",   "tail",
-        "start",    "end",      "origin",  "parent", "child",       "gene",   "sender", "receiver",
-        "follower", "followee", "protein", "person", "friend",      "author", "paper",  "citing",
-        "cited",    "customer", "product", "movie",  "hashtag",     "tag",    "u",      "v",
+        "source", "target",  "src",      "dst",      "destination", "dest",     "from",
+        "to",     "node",    "vertex",   "id",       "name",        "user",     "item",
+        "head",   "tail",    "start",    "end",      "origin",      "parent",   "child",
+        "gene",   "sender",  "receiver", "follower", "followee",    "protein",  "person",
+        "friend", "author",  "paper",    "citing",   "cited",       "customer", "product",
+        "movie",  "hashtag", "tag",      "u",        "v",           "column",
     };
     int found = 0;
     while (field.begin < field.end) {

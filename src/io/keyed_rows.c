@@ -29,16 +29,20 @@ static int64_t row_number(gvn_span id, int64_t count) {
                                                                                          : -1;
 }
 
+static int32_t find_name(const gvn_names *names, gvn_span text) {
+    const gvn_name name = gvn_name_of(names, text, 0);
+    return gvn_names_find(names, &name);
+}
+
 int64_t gvn_key_of(gvn_keys keys, gvn_span id) {
     if (!keys.names)
         return id.begin == id.end ? -1 : row_number(id, keys.count);
-    const gvn_name name = gvn_name_of(keys.names, id, 0);
-    const int32_t key = gvn_names_find(keys.names, &name);
-    const gvn_span plain = gvn_unguarded(id);
-    if (key >= 0 || plain.begin == id.begin)
+    const int32_t key = find_name(keys.names, id);
+    if (key >= 0)
         return key;
-    const gvn_name other = gvn_name_of(keys.names, plain, 0);
-    return gvn_names_find(keys.names, &other);
+    char room[GVN_NUMBER_BYTES];
+    const gvn_span plain = gvn_whole_if_saved_by_numpy(gvn_unguarded(id), room);
+    return plain.begin == id.begin ? -1 : find_name(keys.names, plain);
 }
 
 gvn_row gvn_keyed_line(const gvn_keyed_table *table, int64_t line) {
@@ -50,6 +54,26 @@ gvn_row gvn_keyed_line(const gvn_keyed_table *table, int64_t line) {
 int64_t gvn_keyed_find(gvn_keyed_table *table, gvn_span cell) {
     table->unquoted.length = 0;
     return gvn_key_of(table->request->keys, gvn_field_unquote(cell, &table->unquoted));
+}
+
+bool gvn_keyed_has_number(const gvn_keyed_table *table, int64_t line) {
+    gvn_row row = gvn_keyed_line(table, line);
+    for (gvn_span cell; gvn_take_field(&row, &cell);)
+        if (gvn_keyed_is_number(table, cell))
+            return true;
+    return false;
+}
+
+bool gvn_keyed_has_id(gvn_keyed_table *table, int64_t line) {
+    return gvn_keyed_find(table, gvn_keyed_cell(table, line, 0)) >= 0;
+}
+
+bool gvn_keyed_recurs(const gvn_keyed_table *table, int64_t line, int column) {
+    const gvn_span cell = gvn_keyed_cell(table, line, column);
+    while (++line < table->count)
+        if (gvn_span_equals(gvn_keyed_cell(table, line, column), cell))
+            return true;
+    return false;
 }
 
 int64_t gvn_keyed_count_ids(gvn_keyed_table *table, int column, int64_t end, int width) {
@@ -130,6 +154,7 @@ static gvn_status read_rows(gvn_keyed_table *table, gvn_keyed_rows *rows, gvn_er
         return GVN_OK;
     if (!GVN_NEW(&rows->arena, table->seen, table->request->keys.count))
         return GVN_OUT_OF_MEMORY(error);
+    gvn_keyed_choose_separator(table);
     GVN_TRY(gvn_keyed_find_heading(table, error));
     if (table->first == table->count)
         return GVN_OK;

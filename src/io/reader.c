@@ -9,8 +9,8 @@ void gvn_reader_options_init(gvn_reader_options *options, size_t size) {
     gvn_options_write(options, size, &(gvn_reader_options)GVN_READER_OPTIONS_INIT);
 }
 
-static gvn_status open_file(gvn_reader *reader, const char *path, gvn_first_row first_row,
-                            bool has_tags, gvn_error *error) {
+static gvn_status open_file(gvn_reader *reader, const char *path, gvn_table_hints hints,
+                            gvn_error *error) {
     static const char *const no_names[] = {NULL};
     char *copy;
     if (!GVN_NEW(&reader->arena, copy, strlen(path) + 1))
@@ -18,17 +18,17 @@ static gvn_status open_file(gvn_reader *reader, const char *path, gvn_first_row 
     reader->path = memcpy(copy, path, strlen(path) + 1);
     reader->info.left_out = no_names;
     reader->is_text = !gvn_span_ends_with(gvn_span_of(path), ".npy");
-    return reader->is_text ? gvn_text_table_open(reader, first_row, has_tags, error)
+    return reader->is_text ? gvn_text_table_open(reader, hints, error)
                            : gvn_npy_open(reader, error);
 }
 
-gvn_status gvn_reader_open_as(const char *path, gvn_first_row first_row, bool has_tags,
-                              gvn_reader **reader, gvn_error *error) {
+gvn_status gvn_reader_open_as(const char *path, gvn_table_hints hints, gvn_reader **reader,
+                              gvn_error *error) {
     gvn_reader *fresh = gvn_allocate(1, sizeof *fresh);
     if (!fresh)
         return GVN_OUT_OF_MEMORY(error);
     fresh->threads = 1;
-    gvn_status status = open_file(fresh, path, first_row, has_tags, error);
+    gvn_status status = open_file(fresh, path, hints, error);
     if (status == GVN_OK)
         *reader = fresh;
     else
@@ -47,7 +47,8 @@ gvn_status gvn_reader_open(const char *path, const gvn_reader_options *options, 
     GVN_TRY(gvn_options_read(&chosen, options, error));
     if (chosen.threads < 0)
         return GVN_FAIL(error, GVN_ERROR_ARGUMENT, "threads must not be negative");
-    GVN_TRY(gvn_reader_open_as(path, chosen.first_row, false, reader, error));
+    GVN_TRY(
+        gvn_reader_open_as(path, (gvn_table_hints){.first_row = chosen.first_row}, reader, error));
     (*reader)->threads = (int)GVN_MIN(chosen.threads, INT_MAX);
     return GVN_OK;
 }

@@ -19,7 +19,23 @@ typedef struct gvn_npy_file {
     int64_t position; /* Along the first axis. */
 } gvn_npy_file;
 
+/* What the caller knows of a text table, beyond what the file shows. */
+typedef struct gvn_table_hints {
+    gvn_first_row first_row;
+    bool has_tags;               /* A row may start with # or %. */
+    bool truths_are_numbers;     /* True is 1 and False is 0, in any letter case. */
+    bool caller_judges_numbered; /* A top row that is numbered and unclear is then no error. */
+} gvn_table_hints;
+
+/* The first row of a table in which no header was found. */
+typedef struct gvn_top_row {
+    int64_t line;     /* 0 if there is a header, or the caller has said that there is none. */
+    bool is_numbered; /* It is 0,1,2..., as pandas heads unnamed columns. */
+    bool is_unclear;  /* The rows below give cause to think it a header. */
+} gvn_top_row;
+
 typedef struct gvn_text_table {
+    gvn_table_hints hints;
     gvn_sheet sheet;
     char separator;
     /* Copies of the first lines, which decide the layout. Those from `next` on are still to read.
@@ -30,9 +46,9 @@ typedef struct gvn_text_table {
     int comment_count;
     gvn_table_column *columns;
     int64_t width;
-    bool has_row_names;    /* In a first column that the header has no cell for. */
-    int64_t doubtful_line; /* The first line, if it is taken as a row and might be a header. */
-    int64_t total_line;    /* The latest row's line, if that row is labelled as a total. */
+    bool has_row_names; /* In a first column that the header has no cell for. */
+    gvn_top_row top;
+    int64_t total_line; /* The latest row's line, if that row is labelled as a total. */
 } gvn_text_table;
 
 struct gvn_reader {
@@ -48,9 +64,8 @@ struct gvn_reader {
     gvn_arena arena;
 };
 
-/* With `has_tags`, a row may start with # or %, whether or not the file shows that. */
-gvn_status gvn_reader_open_as(const char *path, gvn_first_row first_row, bool has_tags,
-                              gvn_reader **reader, gvn_error *error);
+gvn_status gvn_reader_open_as(const char *path, gvn_table_hints hints, gvn_reader **reader,
+                              gvn_error *error);
 
 gvn_status gvn_npy_open(gvn_reader *reader, gvn_error *error);
 gvn_status gvn_npy_next(gvn_reader *reader, int64_t count, gvn_array *piece, gvn_error *error);
@@ -59,14 +74,20 @@ void gvn_npy_close(gvn_reader *reader);
 /* The value of an IEEE 16-bit float. */
 double gvn_from_half(uint64_t bits);
 
-gvn_status gvn_text_table_open(gvn_reader *reader, gvn_first_row first_row, bool has_tags,
-                               gvn_error *error);
+gvn_status gvn_text_table_open(gvn_reader *reader, gvn_table_hints hints, gvn_error *error);
 gvn_status gvn_text_table_next(gvn_reader *reader, int64_t count, gvn_array *piece,
                                gvn_error *error);
 
 /* Takes one row: its line, which has no text at the end of the file, and its numbers. */
 gvn_status gvn_text_table_row(gvn_reader *reader, gvn_table_line *line, double *values,
                               gvn_error *error);
+
+/* Like gvn_field_number, under the table's hints. */
+bool gvn_text_table_number(const gvn_text_table *table, gvn_span cell, char separator,
+                           double *value);
+
+/* Asks whether the top row is a header. */
+gvn_status gvn_text_table_refuse_top(const gvn_reader *reader, gvn_error *error);
 
 /* Fails if a comment that starts with a tag could as well be a row. */
 gvn_status gvn_text_table_check_comment(const gvn_reader *reader, gvn_table_line line,

@@ -19,7 +19,8 @@ gvn_status gvn_text_table_check_comment(const gvn_reader *reader, gvn_table_line
     for (int64_t column = 0; column < table->width; column++) {
         gvn_span field = gvn_span_of("");
         gvn_take_field(&row, &field);
-        if (table->columns[column].numeric && !gvn_field_number(field, row.separator, &(double){0}))
+        if (table->columns[column].numeric &&
+            !gvn_text_table_number(table, field, row.separator, &(double){0}))
             return GVN_OK;
     }
     for (int i = 0; i < table->ahead_count; i++)
@@ -62,7 +63,7 @@ static gvn_status refuse_cell(const gvn_reader *reader, int64_t line, int64_t co
                            GVN_EXCERPT(field), place);
     return GVN_FAIL_AT(
         error, reader->path, line, "'%.*s' in %s is not a finite number%s", GVN_EXCERPT(field),
-        place, line == table->doubtful_line ? "; if this line is a header, say so (--header)" : "");
+        place, line == table->top.line ? "; if this line is a header, say so (--header)" : "");
 }
 
 static gvn_status read_row(const gvn_reader *reader, gvn_table_line line, double *values,
@@ -73,7 +74,8 @@ static gvn_status read_row(const gvn_reader *reader, gvn_table_line line, double
     for (int64_t column = 0; column < table->width; column++) {
         if (!gvn_take_field(&row, &field))
             field = gvn_span_of("");
-        if (table->columns[column].numeric && !gvn_field_number(field, table->separator, values++))
+        if (table->columns[column].numeric &&
+            !gvn_text_table_number(table, field, table->separator, values++))
             return refuse_cell(reader, line.number, column, field, error);
     }
     /* What follows the last column may be a remark. */

@@ -141,6 +141,7 @@ static void the_first_row_is_judged_or_asked_about(void **state) {
     assert_string_equal(edges("who,whom,when\na,b,2020\n", NULL), "a>b b");
     assert_string_equal(edges("of it\nfrom to\nit of\n", NULL), "of>it it>of from>to to");
     assert_string_equal(edges("0,1\na,b\nb,c\n", NULL), "a>b b>c c");
+    assert_string_equal(edges("column_0,column_1\na,b\nb,c\n", NULL), "a>b b>c c");
     assert_string_equal(edges("V1,V2\na,b\n", NULL), "a>b b");
     assert_string_equal(
         edges("0,1,2\n3,4,.5\n3,4,.5\n3,4,.5\n3,4,.5\n3,4,.5\n3,4,.5\n3,4,.5\n3,4,1.0\n",

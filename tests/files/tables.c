@@ -36,6 +36,7 @@ static const char *summarize(const char *path, gvn_first_row first_row) {
 }
 
 #define ROWS "1.5 2;-3 0.004;5 6;"
+#define EIGHT_TIMES(text) text text text text text text text text
 #define NAMES_OR_SAMPLE                                                                            \
     " may be a sample, or numbers that name the columns: say which (--header or --no-header)"
 #define ONE_OR_TWO                                                                                 \
@@ -89,6 +90,17 @@ static const char *const texts[][2] = {
                                    "above row names: put a # before a title, or give --header"},
     {"1|2\n3|4\n", "t.csv has no column of numbers: put commas in the place of each |"},
     {"0,1,2\n7,0,4\n", "t.csv, line 1: '0,1,2'" NAMES_OR_SAMPLE},
+    {"0,1,2\n" EIGHT_TIMES("1,0,1\n"), "0|1|2|" EIGHT_TIMES("1 0 1;")},
+    {"0,1,2\n" EIGHT_TIMES("0,1,2\n"), "t.csv, line 1: '0,1,2'" NAMES_OR_SAMPLE},
+    {"0,1\n" EIGHT_TIMES("0,7\n"), "t.csv, line 1: '0,1'" NAMES_OR_SAMPLE},
+    {"0\n" EIGHT_TIMES("7\n"), "t.csv, line 1: '0'" NAMES_OR_SAMPLE},
+    {"0\n91\n92\n93\n94\n95\n96\n97\n98\n", "t.csv, line 1: '0'" NAMES_OR_SAMPLE},
+    {"0\n1\n2\n3\n4\n5\n6\n7\n9\n", "0;1;2;3;4;5;6;7;9;"},
+    {"0\n" EIGHT_TIMES("1\n0\n"), "0;" EIGHT_TIMES("1;0;")},
+    {"0,1\nann,2\nbo,3\n", "1|-0|2;3;"},
+    {"year,0,1\n2001,4,5\n2002,6,7\n", "year|0|1|2001 4 5;2002 6 7;"},
+    {"node,0,1\nann,4,5\nbo,6,7\n", "0|1|-node|4 5;6 7;"},
+    {"a,b\n1,True\n2,False\n", "a|-b|1;2;"},
     {"1.5,2\n\u22123,0.004\n5,6\n", ROWS},
     {"a,b\n1,(2)\n3,4-\n", "t.csv, line 2: '(2)' in column 2 (b) is not a finite number"},
     {"s1,0,1\ns2,2.5,3\n", "-column 1|0 1;2.5 3;"},

@@ -92,6 +92,30 @@ static void keep_their_rows_when_graphs_are_left_out(void **state) {
     assert_memory_equal(values, ((double[]){2, 4, 0}), sizeof values);
     scratch_write("t", "0\n2.5\n3.5\n4.5\n5.5\n");
     ASSERT_FAILS(read_targets("t", NULL, NULL), GVN_ERROR_INPUT, "put the header target above");
+    scratch_write("t", "0\n2\n9\n4\n5\n7\n3\n8\n6\n");
+    ASSERT_FAILS(read_targets("t", NULL, NULL), GVN_ERROR_INPUT, "put the header target above");
+    scratch_write("t", "0\n1\n0\n0\n1\n1\n0\n1\n0\n");
+    ASSERT_OK(read_targets("t", NULL, NULL));
+    assert_memory_equal(values, ((double[]){1, 0, 0}), sizeof values);
+}
+
+static void numbers_as_ids_are_joined_however_programs_write_them(void **state) {
+    (void)state;
+    ASSERT_OK(read_as("in.smi", "C 70\nN -8\nO 9\n"));
+    scratch_write("t", "9.000000000000000000e+00 3\n7.000000000000000000e+01 1.5\n"
+                       "-8.000000000000000000e+00 -2\n");
+    ASSERT_OK(read_targets("t", NULL, NULL));
+    assert_memory_equal(values, ((double[]){1.5, -2, 3}), sizeof values);
+    options.only = "ids";
+    scratch_write("ids", "0\n9\n");
+    ASSERT_OK(read_path("in.smi"));
+    assert_true(gvn_graphs_count(graphs) == 1 && gvn_graphs_number(graphs, 0) == 3);
+    const char *from_zero = "C 0\nC 1\nC 2\nC 3\nC 4\nC 5\nC 6\nC 7\nC 8\nC 9\n";
+    scratch_write("ids", "0\n1\n2\n3\n4\n5\n6\n7\n9\n");
+    ASSERT_OK(read_as("in.smi", from_zero));
+    assert_int_equal(gvn_graphs_count(graphs), 9);
+    scratch_write("ids", "0\n9\n2\n3\n1\n5\n6\n7\n4\n");
+    ASSERT_FAILS(read_path("in.smi"), GVN_ERROR_INPUT, "put the header id above it");
 }
 
 static void a_list_of_ids_picks_graphs(void **state) {
@@ -105,8 +129,12 @@ static void a_list_of_ids_picks_graphs(void **state) {
     ASSERT_FAILS(read_path("in.csv"), GVN_ERROR_INPUT, "ids, line 2: no graph has the id 'd'");
     scratch_write("ids", "");
     ASSERT_FAILS(read_path("in.csv"), GVN_ERROR_INPUT, "ids leaves no graph");
-    static const char *const lists[] = {"#tea\n# why\n'=a\n", "Chosen\nid\n#tea\n=a\n",
-                                        "0\n#tea\n=a\n", ",0\n0,#tea\n1,=a\n",
+    static const char *const lists[] = {"#tea\n# why\n'=a\n",
+                                        "Chosen\nid\n#tea\n=a\n",
+                                        "0\n#tea\n=a\n",
+                                        "column_0\n#tea\n=a\n",
+                                        "\"V1\"\n#tea\n=a\n",
+                                        ",0\n0,#tea\n1,=a\n",
                                         "\"x\"\n\"1\" \"#tea\"\n\"2\" \"=a\"\n"};
     for (size_t index = 0; index < GVN_COUNT_OF(lists); index++) {
         scratch_write("ids", lists[index]);
@@ -146,6 +174,7 @@ int main(void) {
         READING_TEST(come_from_a_property),
         READING_TEST(come_from_a_file),
         READING_TEST(keep_their_rows_when_graphs_are_left_out),
+        READING_TEST(numbers_as_ids_are_joined_however_programs_write_them),
         READING_TEST(a_list_of_ids_picks_graphs),
         READING_TEST(a_tu_set_has_labels_and_attributes),
     };

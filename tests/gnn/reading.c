@@ -2,6 +2,8 @@
 #include "base/array.h"
 #include "tests/files/scratch.h"
 
+#include <string.h>
+
 static gvn_error error;
 static gvn_gnn_data *data;
 
@@ -66,6 +68,52 @@ static void arrays_of_features_and_labels(void **state) {
     ASSERT_FAILS(READ_NODES(.features = "x.npy"), GVN_ERROR_INPUT, "has 3 axes");
 }
 
+/* The first feature of each node, or the message. */
+static const char *first_features(const char *edges, const char *features) {
+    static char text[64];
+    scratch_write("e.txt", edges);
+    scratch_write("x.csv", features);
+    if (READ_NODES(.features = "x.csv") != GVN_OK)
+        return strstr(error.message, "--first-row) x.csv, line 1") ? "asks" : error.message;
+    for (int64_t node = 0; node < data->features.shape[0]; node++)
+        text[node] = (char)('0' + gvn_array_at(&data->features, node * data->features.strides[0]));
+    text[data->features.shape[0]] = '\0';
+    return text;
+}
+
+static void the_edges_tell_the_header_of_pandas_from_a_row(void **state) {
+    static const char *const cases[][3] = {
+        {"0 1\n1 2\n", "0,1,2\n5,5,5\n7,7,7\n", "057"},
+        {"0 1\n1 2\n", "0,1,2\n5,5,5\n7,7,7\n8,8,8\n", "578"},
+        {"0 1\n1 3\n", "0,1,2\n5,5,5\n7,7,7\n8,8,8\n", "0578"},
+        {"0 1\n1 2\n", "0,1,2\n5,5,5\n7,7,7\n8,8,8\n9,9,9\n", "asks"},
+        {"0 1\n1 2\n", "0\n5.0\n7.0\n8.0\n", "578"},
+        {"0 1\n1 2\n", "0\n1\n0\n", "010"},
+        {"0 1\n1 2\n", "0\n1\n0\n1\n", "asks"},
+        {"1 2\n2 3\n", "0\n5\n7\n8\n", "asks"},
+        {"0 1\n1 2\n", "0,1,2\n1,5,5\n2,7,7\n", "157"},
+        {"4 5\n5 6\n", "0,1,2\n4,5,5\n5,7,7\n6,8,8\n", "578"},
+        {"4 5\n5 6\n", "node,0\n4,5\n5,7\n6,8\n", "578"},
+        {"a b\nb c\nc a\n", "0,1\na,5\nb,7\nc,8\n", "578"},
+        {"0 1\n2 3\n4 5\n6 7\n8 9\n", "0,1\n0,5\n1,1\n2,1\n3,1\n4,1\n5,1\n6,1\n7,1\n8,1\n9,2\n",
+         "5111111112"},
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
+        assert_string_equal(first_features(cases[i][0], cases[i][1]), cases[i][2]);
+}
+
+static void features_as_pandas_polars_and_numpy_write_them(void **state) {
+    assert_string_equal(first_features("0 1\n", "red,size\nTrue,2\nFalse,3\n"), "10");
+    assert_string_equal(first_features("0 1\n", "false,TRUE\ntrue,FALSE\n"), "01");
+    assert_string_equal(first_features("0 1\n", "label,size\n1,5\n,7\n"), "57");
+    assert_string_equal(
+        first_features("3 20\n", "2.000000000000000000e+01 5\n3.000000000000000000e+00 7\n"), "57");
+    assert_string_equal(data->ids[0], "20");
+    scratch_write("y.csv", "key,val\n3,val\n20,other\n");
+    ASSERT_OK(READ_NODES(.features = "x.csv", .labels = "y.csv"));
+    assert_vector(&data->labels, 2, (double[]){0, 1});
+}
+
 static void attributes_come_before_labels(void **state) {
     scratch_write("T_A.txt", "1, 2\n2, 1\n");
     scratch_write("T_graph_indicator.txt", "1\n1\n2\n");
@@ -113,6 +161,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(weights_follow_their_edges_both_ways),
         SCRATCH_TEST(arrays_of_features_and_labels),
+        SCRATCH_TEST(the_edges_tell_the_header_of_pandas_from_a_row),
+        SCRATCH_TEST(features_as_pandas_polars_and_numpy_write_them),
         SCRATCH_TEST(attributes_come_before_labels),
         SCRATCH_TEST(wrong_tables),
         SCRATCH_TEST(wrong_calls),
