@@ -118,6 +118,7 @@ with_formulas = {'sources': 'message_passing/reference.c', 'dependencies': cases
 suites += {'message_passing/operators': with_formulas + {'kernels': true}}
 suites += {'message_passing/expected': {'on_gpus': true}}
 suites += {'message_passing/overlap': {'on_gpus': true}}
+suites += {'message_passing/routes': {}}
 suites += {'message_passing/slabs': {'on_gpus': true}}
 suites += {'message_passing/calls': with_formulas + {'on_gpus': true}}
 

@@ -13,7 +13,10 @@ void gvn_cpu_prepare(const gvn_step *step, sweep *job) {
     *job = (sweep){.settings = step->settings,
                    .starts = gvn_host_pointer(side->starts),
                    .edges = gvn_host_pointer(side->edges),
-                   .width = gvn_step_width(step)};
+                   .marks = gvn_host_pointer(step->marks.address),
+                   .tails = gvn_host_pointer(step->tails),
+                   .width = gvn_step_width(step),
+                   .mark_stride = step->marks.stride};
     const int32_t *const indexes[GVN_BY_POSITION + 1] = {
         [GVN_BY_ROW] = gvn_host_pointer(side->owners),
         [GVN_BY_NEIGHBOUR] = gvn_host_pointer(side->neighbours),
@@ -115,8 +118,15 @@ static void choose_routes(const gvn_device *device, const gvn_step *step, sweep 
         out.base && is_large(device, out, side->rows) && job->arrays[GVN_ADDEND].base != out.base &&
         ((uintptr_t)out.base / sizeof(float) | out.stride | job->width) % LINE_FLOATS == 0;
     job->far = is_far(device, step);
-    if (side->in_order && step->views[GVN_WEIGHTS].by == GVN_BY_EDGE)
-        job->arrays[GVN_WEIGHTS].index = NULL;
+}
+
+static void take_own_copies(const gvn_step *step, sweep *job) {
+    const int64_t offset = omp_get_thread_num() * step->copy_floats;
+    for (int role = GVN_A; role <= GVN_C; role++)
+        if (step->views[role].by == GVN_BY_NEIGHBOUR)
+            job->arrays[role].base += offset;
+    if (job->tails)
+        job->tails += offset;
 }
 
 static gvn_status run_pieces(const gvn_device *device, const gvn_step *step, const sweep *job,
@@ -125,13 +135,11 @@ static gvn_status run_pieces(const gvn_device *device, const gvn_step *step, con
     const gvn_piece *pieces = gvn_host_pointer(side->pieces);
     const operand *arrays = job->arrays, out = arrays[GVN_OUT];
     const bool folds = step->kind == GVN_FOLD;
-    const bool weighs = folds && (arrays[GVN_WEIGHTS].base ? job->settings.heads == 1
-                                                           : arrays[GVN_SCALES].base != NULL);
     /* Rows that are not whole lines can pass the caches only together. */
     const bool stages = folds && !job->passing && out.stride == job->width &&
                         arrays[GVN_ADDEND].base != out.base && is_large(device, out, side->rows);
     const int64_t factors =
-        weighs ? gvn_piece_length((int32_t)side->positions, 2 * GVN_CPU_PIECE) : 0;
+        job->listing ? gvn_piece_length((int32_t)side->positions, 2 * GVN_CPU_PIECE) : 0;
     const int64_t each = factors + (stages ? MOST_STAGED : 0);
     const int threads = threads_for(device, side->positions + side->rows, job->width);
     float *memory = NULL;
@@ -141,7 +149,8 @@ static gvn_status run_pieces(const gvn_device *device, const gvn_step *step, con
     {
         worker self;
         self.job = *job;
-        self.factors = weighs ? memory + omp_get_thread_num() * each : NULL;
+        take_own_copies(step, &self.job);
+        self.factors = job->listing ? memory + omp_get_thread_num() * each : NULL;
         self.staged = stages ? memory + omp_get_thread_num() * each + factors : NULL;
 #pragma omp for schedule(dynamic, pieces_together(side)) nowait
         for (int64_t piece = 0; piece < side->piece_count; piece++)
@@ -171,4 +180,4 @@ gvn_status gvn_cpu_sweep(gvn_device *device, const gvn_step *step, sweep *job, g
 }
 
 const gvn_step_ops GVN_VARIANT_OF(gvn_steps_cpu) = {
-    {gvn_cpu_fold_in_slabs, gvn_cpu_map, gvn_cpu_attend}};
+    {gvn_cpu_fold_in_slabs, gvn_cpu_map, gvn_cpu_attend}, GVN_BIT_MASKS};

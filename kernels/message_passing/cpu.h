@@ -3,7 +3,7 @@
 #define GRAVANE_KERNELS_MESSAGE_PASSING_CPU_H
 
 #include "base/memory.h"
-#include "kernels/dialect/vector.h"
+#include "kernels/dialect/vector_parts.h"
 #include "kernels/message_passing/ops.h"
 
 #include <math.h>
@@ -95,6 +95,9 @@ GVN_INLINE bool straddles(operand array, int64_t count) {
     return (count - 1) % LINE_FLOATS >= alignment;
 }
 
+/* The most columns that a slab keeps apart from its whole cache lines. */
+#define TAIL_FLOATS 4
+
 #define TILE_SIZES 5
 #define MOST_VECTORS (1 << (TILE_SIZES - 1))
 
@@ -131,9 +134,12 @@ struct sweep {
     gvn_step_settings settings;
     operand arrays[GVN_MOST_VIEWS];
     const int32_t *starts, *edges;
-    int64_t width;
+    uint16_t *marks; /* For each edge, `mark_stride` of them: one for each vector. */
+    float *tails;
+    int64_t width, mark_stride;
     bool passing;     /* Whether OUT is written past the caches. */
     bool far;         /* Whether the operands' rows are too many for a core's own caches. */
+    bool listing;     /* Whether a fold wants `factors`. */
     bool overlapping; /* Whether tiles of several vectors are to have no partial one. */
     /* These are set for each piece. */
     const float *factors; /* If a fold has one weight or scale for a position: their products. */
@@ -183,8 +189,15 @@ GVN_INLINE bool is_far(const gvn_device *device, const gvn_step *step) {
                 : by == GVN_BY_ROW       ? side->rows
                                          : 0;
     }
+    /* That cost is high beside the few instructions that reduce a narrow row. */
+    const bool plain = step->kind == GVN_FOLD && step->settings.formula == GVN_WEIGHTED;
+    const int caches = plain && gvn_step_width(step) <= 8 ? 12 : 4;
     return (double)rows * (double)gvn_step_width(step) * sizeof(float) >
-           4 * (double)device->capabilities.cache_bytes[1];
+           caches * (double)device->capabilities.cache_bytes[1];
+}
+
+GVN_INLINE bool has_far_weights(const gvn_device *device, const gvn_side *side) {
+    return (size_t)side->positions * sizeof(float) > 4 * device->capabilities.cache_bytes[1];
 }
 
 GVN_INLINE void store_out(const sweep *job, int64_t row, int64_t column, gvn_floats value,

@@ -1,64 +1,29 @@
-/*
- * GVN_FOLD on the CPU. One loop is specialised for the common folds, and decides the rest as it
- * runs. It is built many times over, so a row of several vectors has no mask: its last columns
- * overlap the ones before, and both vectors find the same bits.
- */
-#include "kernels/message_passing/cpu.h"
+/* GVN_FOLD on the CPU. One loop is specialised for the common folds, and decides the rest as it
+ * runs. */
+#include "kernels/message_passing/cpu_fold_row.h"
 
 #include "base/error.h"
 
 #define ROWS_AHEAD 8
 #define POSITIONS_AHEAD (3 * GVN_READ_AHEAD)
 
-typedef enum weighting {
-    UNWEIGHTED,
-    BY_SCALAR,
-    BY_HEAD,
-} weighting;
-
-/* A minimum is GVN_GREATEST, with signs flipped before and after. */
-typedef struct variant {
-    int formula, combination;
-    weighting weighting;
-    bool arg;
-} variant;
-
-typedef struct running {
-    gvn_floats value;
-    gvn_integers mark; /* The edge of the extreme; without an arg, all ones once there is a NaN. */
-} running;
-
-/* What the loop over rows reads and writes, where the compiler can keep it in registers. */
-typedef struct folder {
-    variant kind;
-    int room, vectors; /* The vectors that the loop is built for, and over half as many in use. */
-    int count, lanes;
-    const tile *columns;
-    operand operands[3], weights, scales;
-    const float *factors;
-    const int32_t *edges;
-    int64_t begin;     /* The piece's first position. */
-    int64_t first_out; /* The row that `out` starts with. */
-    int32_t flip;      /* The sign bit, for a minimum. */
-    bool far, straddles;
-    /* A piece of a long row only leaves its values, and then its args, in a slot. */
-    operand out, arg, addend, row_scales, shares;
-    const float *bias; /* Only beside an addend: one that is alone takes its place. */
-    float factor;
-    bool passing, staged;
-} folder;
-
-#define EACH_VECTOR GVN_UNROLL for (int vector = 0; vector < self->room; vector++)
-/* For what touches memory. Its branches always go the same way. */
-#define IN_USE (2 * vector <= self->room || vector < self->vectors)
-
-static variant variant_of(const sweep *job) {
+GVN_INLINE variant variant_of(const sweep *job) {
     weighting how = UNWEIGHTED;
     if (job->arrays[GVN_WEIGHTS].base || job->arrays[GVN_SCALES].base)
         how = job->arrays[GVN_WEIGHTS].base && job->settings.heads > 1 ? BY_HEAD : BY_SCALAR;
     const int combination = job->settings.combination;
     return (variant){job->settings.formula, combination == GVN_LEAST ? GVN_GREATEST : combination,
-                     how, job->arrays[GVN_ARG].base != NULL};
+                     how, .arg = job->arrays[GVN_ARG].base != NULL};
+}
+
+/* For the tile that ends with the columns that a slab keeps apart. It may have no others. */
+static void take_tails(folder *self, float *tails) {
+    operand *rows = &self->operands[GVN_A];
+    if (self->count > GVN_LANES)
+        self->tails = tails;
+    else
+        *rows = (operand){tails + TAIL_FLOATS - self->count, TAIL_FLOATS, rows->index};
+    self->straddles = false;
 }
 
 /* `slot` is where the results go, or -1 for their rows. */
@@ -73,6 +38,9 @@ GVN_APART folder folder_of(const sweep *job, const tile *columns, int64_t slot) 
                    .weights = arrays[GVN_WEIGHTS],
                    .scales = arrays[GVN_SCALES],
                    .factors = job->factors,
+                   .marks = job->marks ? job->marks + column / GVN_LANES : NULL,
+                   .mark_stride = job->mark_stride,
+                   .overlap = GVN_LANES - columns->last,
                    .edges = job->edges,
                    .flip = job->settings.combination == GVN_LEAST ? INT32_MIN : 0,
                    .factor = 1};
@@ -80,6 +48,8 @@ GVN_APART folder folder_of(const sweep *job, const tile *columns, int64_t slot) 
         self.operands[role] = from_column(arrays[role], column);
         self.straddles |= straddles(self.operands[role], columns->count);
     }
+    if (job->tails && column + columns->count == job->width)
+        take_tails(&self, job->tails);
     if (slot >= 0) {
         self.out.base = job->partials + slot * job->slot_floats + column;
         self.arg.base = self.out.base + job->width;
@@ -96,83 +66,6 @@ GVN_APART folder folder_of(const sweep *job, const tile *columns, int64_t slot) 
     self.factor = job->settings.factor;
     self.passing = job->passing;
     return self;
-}
-
-GVN_INLINE int offset_of(const folder *self, int vector) {
-    return overlapping_offset(vector, self->room, self->count);
-}
-
-/* A narrow load spares a short row a second cache line, at the price of a branch. */
-GVN_INLINE gvn_floats load(const folder *self, const float *row, int vector) {
-    return gvn_load_short(row + offset_of(self, vector), self->lanes);
-}
-
-GVN_INLINE void store(const folder *self, float *row, int vector, gvn_floats value) {
-    gvn_store_first(row + offset_of(self, vector), value, self->lanes);
-}
-
-GVN_INLINE gvn_floats flipped(const folder *self, gvn_floats value) {
-    return (gvn_floats)((gvn_integers)value ^ self->flip);
-}
-
-GVN_INLINE running combine(const folder *self, running so_far, gvn_floats term, gvn_integers edge) {
-    const variant kind = self->kind;
-    if (kind.combination != GVN_GREATEST) {
-        so_far.value = kind.combination == GVN_ADDING ? so_far.value + term : so_far.value * term;
-    } else if (kind.arg) {
-        gvn_integers better = GVN_BEATS(GVN_GREATEST, flipped(self, term), so_far.value);
-        so_far.value = gvn_select(better, flipped(self, term), so_far.value);
-        so_far.mark = (better & edge) | (~better & so_far.mark);
-    } else {
-        so_far.value = gvn_max(flipped(self, term), so_far.value);
-        so_far.mark |= GVN_IS_NAN(flipped(self, term)); /* `term` would be loaded again. */
-    }
-    return so_far;
-}
-
-GVN_INLINE gvn_floats value_of(const folder *self, running result) {
-    if (self->kind.combination != GVN_GREATEST)
-        return result.value;
-    const gvn_integers bits = (gvn_integers)flipped(self, result.value);
-    return (gvn_floats)(self->kind.arg ? bits : bits | result.mark);
-}
-
-GVN_INLINE void write_row(const folder *self, int64_t row, const gvn_floats *values,
-                          const running *results) {
-    float *out = row_of(self->out, row - self->first_out);
-    if (self->passing) {
-        EACH_VECTOR if (IN_USE) gvn_store_passing(out + offset_of(self, vector), values[vector]);
-    } else {
-        EACH_VECTOR if (IN_USE) store(self, out, vector, values[vector]);
-    }
-    EACH_VECTOR if (self->kind.arg && IN_USE)
-        store(self, row_of(self->arg, row), vector, (gvn_floats)results[vector].mark);
-}
-
-/* The addend may be the result, so all of a tile is read before any is written. */
-GVN_INLINE void finish(const folder *self, int64_t row, const running *results) {
-    const int formula = self->kind.formula;
-    const bool shared =
-        (formula == GVN_IS_EXTREME || formula == GVN_UNLESS_ZERO) && self->shares.base;
-    gvn_floats values[MOST_VECTORS];
-    EACH_VECTOR values[vector] = value_of(self, results[vector]);
-    EACH_VECTOR if (shared && IN_USE) {
-        const gvn_floats share = load(self, row_of(self->shares, row), vector);
-        values[vector] =
-            formula == GVN_IS_EXTREME ? share / values[vector] : share * values[vector];
-    }
-    const float scale = self->factor * (self->row_scales.base ? *row_of(self->row_scales, row) : 1);
-    if (formula == GVN_WEIGHTED && self->addend.base) {
-        const float *addend = row_of(self->addend, row);
-        EACH_VECTOR if (IN_USE) values[vector] =
-            values[vector] * scale + load(self, addend, vector);
-        if (self->bias) {
-            EACH_VECTOR if (IN_USE) values[vector] += load(self, self->bias, vector);
-        }
-    } else {
-        EACH_VECTOR values[vector] *= scale;
-    }
-    write_row(self, row, values, results);
 }
 
 static void finish_split(const sweep *job, const tile *columns, const gvn_split *split) {
@@ -192,68 +85,6 @@ static void finish_split(const sweep *job, const tile *columns, const gvn_split 
             result = slot == split->first_slot ? next : combine(&self, result, value, next.mark);
         }
         finish(&self, split->row, &result);
-    }
-}
-
-GVN_INLINE gvn_floats weights_at(const folder *self, int64_t position) {
-    const operand weights = self->weights, scales = self->scales;
-    if (self->kind.weighting == BY_SCALAR)
-        return gvn_splat(self->factors[position - self->begin]);
-    const int64_t ahead = positions_ahead(4 * LINE_FLOATS);
-    if (self->far && weights.index)
-        prefetch_row(weights.base, weights.index[position + ahead] * weights.stride, 1);
-    return (scales.base ? *at_position(scales, position) : 1.0F) *
-           gvn_load_short(at_position(weights, position) + self->columns->head,
-                          self->columns->heads);
-}
-
-/* Asks for each line of a tile's row, in rising order for the sake of the processor's prefetcher.
- */
-GVN_INLINE void prefetch_tile(const folder *self, operand array, int64_t row, bool once) {
-    const int64_t first = row * array.stride;
-    EACH_VECTOR if (IN_USE && vector * GVN_LANES % LINE_FLOATS == 0) {
-        if (once)
-            prefetch_once(array.base, first + vector * GVN_LANES);
-        else
-            prefetch_row(array.base, first + vector * GVN_LANES, 1);
-    }
-    if (self->straddles && !once)
-        prefetch_row(array.base, first + self->count - 1, 1);
-}
-
-GVN_INLINE void take_position(const folder *self, int64_t row, int64_t position, running *results) {
-    const variant kind = self->kind;
-    const int count = gvn_operand_count(kind.formula);
-    const int floats = GVN_MAX(count - 1, 1) * GVN_MAX(self->room * GVN_LANES, LINE_FLOATS);
-    /* Nothing else needs the first cache here, so rows of several lines may take more of it. */
-    const int ahead = positions_ahead(GVN_MIN(floats, LINE_FLOATS + floats / 2));
-    const float *rows[3];
-    GVN_UNROLL
-    for (int role = 0; role < 3; role++) {
-        const operand array = self->operands[role];
-        if (role != GVN_A && role >= count) {
-            rows[role] = rows[GVN_A];
-        } else if (role == gvn_operand_of_row(kind.formula)) {
-            rows[role] = row_of(array, row);
-        } else {
-            rows[role] = row_of(array, array.index[position]);
-            if (self->far)
-                prefetch_tile(self, array, array.index[position + ahead], false);
-        }
-    }
-    const gvn_floats weights =
-        kind.weighting == UNWEIGHTED ? gvn_splat(1) : weights_at(self, position);
-    const gvn_integers edge = gvn_splat_integer(kind.arg ? self->edges[position] : 0);
-    EACH_VECTOR if (IN_USE) {
-        const gvn_floats w = kind.weighting == BY_HEAD
-                                 ? spread(weights, self->columns->head_of_lane[vector])
-                                 : weights;
-        /* A count flips no sign, but this keeps gcc from loading the row for each comparison. */
-        const gvn_floats a = load(self, rows[0], vector);
-        const gvn_floats term =
-            gvn_fold_formula(kind.formula, kind.formula == GVN_IS_EXTREME ? flipped(self, a) : a,
-                             load(self, rows[1], vector), load(self, rows[2], vector), w);
-        results[vector] = combine(self, results[vector], term, edge);
     }
 }
 
@@ -286,13 +117,34 @@ GVN_INLINE void prefetch_streams(const folder *self, int64_t position) {
         prefetch_once(self->edges, position);
 }
 
-/* `kind`, `vectors` and `whole` repeat what the job and the tile say, as constants. */
+/* What a loop knows of its tile. */
+typedef enum filling {
+    ANY_LANES,
+    EVERY_LANE,
+    /* At most so many lanes, and is_bare holds. */
+    FOUR_LANES = 4,
+    EIGHT_LANES = 8,
+} filling;
+
+/* Short rows of few columns spend most of their time between rows, on what these rule out. */
+GVN_INLINE bool is_bare(const sweep *job) {
+    return !job->far && !job->passing && !job->arrays[GVN_ADDEND].base &&
+           !job->arrays[GVN_BIAS].base;
+}
+
+/* `kind`, `vectors` and `filled` repeat what the job and the tile say, as constants. */
 SPECIALISED void fold_piece(const sweep *job, const tile *columns, const gvn_piece *piece,
-                            variant kind, int vectors, bool whole) {
+                            variant kind, int vectors, filling filled) {
     folder known = folder_of(job, columns, piece->slot);
     known.kind = kind;
     known.room = vectors;
-    known.lanes = whole ? GVN_LANES : known.count;
+    known.lanes = filled == EVERY_LANE ? GVN_LANES : known.count;
+    if (filled >= FOUR_LANES) {
+        if (known.lanes > (int)filled || known.lanes <= (int)filled - FOUR_LANES)
+            __builtin_unreachable();
+        known.far = known.passing = false;
+        known.addend.base = NULL;
+    }
     known.begin = piece->begin;
     known.staged = job->staged;
     known.first_out = job->staged ? piece->row : 0;
@@ -311,51 +163,67 @@ SPECIALISED void fold_piece(const sweep *job, const tile *columns, const gvn_pie
             for (int64_t later = position + 2 * LINE_FLOATS; later < end; later += LINE_FLOATS)
                 prefetch_streams(self, later);
         }
-        for (; position < end; position++)
-            take_position(self, row, position, results);
+        take_row(self, row, position, end, results);
+        position = end;
         finish(self, row, results);
     }
 }
 
-/* `common` folds also have a loop for exactly one vector, which needs no mask. */
+/* `common` folds also have loops for exactly one vector, which needs no mask, and for less. */
 #define DEFINE_PIECE(name, vectors, common, ...)                                                   \
     static void name(const sweep *job, const tile *columns, const gvn_piece *piece) {              \
         if ((vectors) > 1 || ((common) && columns->count == GVN_LANES))                            \
-            fold_piece(job, columns, piece, __VA_ARGS__, vectors, true);                           \
+            fold_piece(job, columns, piece, __VA_ARGS__, vectors, EVERY_LANE);                     \
+        else if ((common) && columns->count <= FOUR_LANES && is_bare(job))                         \
+            fold_piece(job, columns, piece, __VA_ARGS__, vectors, FOUR_LANES);                     \
+        else if ((common) && columns->count <= EIGHT_LANES && GVN_LANES > 8 && is_bare(job))       \
+            fold_piece(job, columns, piece, __VA_ARGS__, vectors, EIGHT_LANES);                    \
         else                                                                                       \
-            fold_piece(job, columns, piece, __VA_ARGS__, vectors, false);                          \
+            fold_piece(job, columns, piece, __VA_ARGS__, vectors, ANY_LANES);                      \
     }
 
-/* Beside the tiles of 1, 2 and 4 vectors, so many more. Only AVX-512 has registers for sixteen. */
-#define DEFINE_0(name, ...)                                                                        \
+/* Tiles of up to so many vectors, or half as many beyond 4 without the registers of AVX-512. */
+#define DEFINE_4(name, ...)                                                                        \
     DEFINE_PIECE(name##_1, 1, __VA_ARGS__)                                                         \
     DEFINE_PIECE(name##_2, 2, __VA_ARGS__) DEFINE_PIECE(name##_4, 4, __VA_ARGS__)
-#define DEFINE_1(name, ...) DEFINE_0(name, __VA_ARGS__) DEFINE_PIECE(name##_8, 8, __VA_ARGS__)
-#define LIST_0(name) name##_1, name##_2, name##_4
-#define LIST_1(name) LIST_0(name), name##_8
+#define LIST_4(name) name##_1, name##_2, name##_4
 #if GVN_LANES == 16
-#define DEFINE_2(name, ...) DEFINE_1(name, __VA_ARGS__) DEFINE_PIECE(name##_16, 16, __VA_ARGS__)
-#define LIST_2(name) LIST_1(name), name##_16
+#define DEFINE_8(name, ...) DEFINE_4(name, __VA_ARGS__) DEFINE_PIECE(name##_8, 8, __VA_ARGS__)
+#define LIST_8(name) LIST_4(name), name##_8
+#define DEFINE_16(name, ...) DEFINE_8(name, __VA_ARGS__) DEFINE_PIECE(name##_16, 16, __VA_ARGS__)
+#define LIST_16(name) LIST_8(name), name##_16
 #else
-#define DEFINE_2 DEFINE_1
-#define LIST_2 LIST_1
+#define DEFINE_8 DEFINE_4
+#define LIST_8 LIST_4
+#define DEFINE_16(name, ...) DEFINE_4(name, __VA_ARGS__) DEFINE_PIECE(name##_8, 8, __VA_ARGS__)
+#define LIST_16(name) LIST_4(name), name##_8
+#endif
+
+#if GVN_BIT_MASKS
+#define MARKED_FOLDS(X)                                                                            \
+    X(marking, 8, false, GVN_IS_EXTREME, .marked = true, .shortcut = WITHOUT_NAN)                  \
+    X(marked, 8, false, GVN_WEIGHTED, .marked = true)
+#else
+#define MARKED_FOLDS(X)
 #endif
 
 #define COMMON_FOLDS(X)                                                                            \
-    X(sum, 2, true, GVN_WEIGHTED, GVN_ADDING, UNWEIGHTED, false)                                   \
-    X(weighted, 2, true, GVN_WEIGHTED, GVN_ADDING, BY_SCALAR, false)                               \
-    X(weighted_by_head, 0, false, GVN_WEIGHTED, GVN_ADDING, BY_HEAD, false)                        \
-    X(extreme, 0, true, GVN_WEIGHTED, GVN_GREATEST, UNWEIGHTED, false)                             \
-    X(extreme_with_arg, 0, false, GVN_WEIGHTED, GVN_GREATEST, UNWEIGHTED, true)                    \
-    X(exponentials, 0, false, GVN_EXPONENTIAL, GVN_ADDING, UNWEIGHTED, false)                      \
-    X(products, 0, false, GVN_PRODUCT, GVN_ADDING, UNWEIGHTED, false)                              \
-    X(ties, 0, true, GVN_IS_EXTREME, GVN_ADDING, UNWEIGHTED, false)                                \
-    X(through_extreme, 0, true, GVN_THROUGH_EXTREME, GVN_ADDING, UNWEIGHTED, false)
+    X(sum, 16, true, GVN_WEIGHTED, .shortcut = WITH_TAILS)                                         \
+    X(weighted, 16, true, GVN_WEIGHTED, .weighting = BY_SCALAR, .shortcut = WITH_TAILS)            \
+    X(weighted_by_edge, 16, true, GVN_WEIGHTED, .weighting = BY_EDGE, .shortcut = WITH_TAILS)      \
+    X(weighted_by_head, 4, false, GVN_WEIGHTED, .weighting = BY_HEAD)                              \
+    X(extreme, 8, true, GVN_WEIGHTED, .combination = GVN_GREATEST)                                 \
+    X(extreme_with_arg, 4, false, GVN_WEIGHTED, .combination = GVN_GREATEST, .arg = true)          \
+    X(exponentials, 4, false, .formula = GVN_EXPONENTIAL)                                          \
+    X(products, 4, false, .formula = GVN_PRODUCT)                                                  \
+    X(ties, 8, true, GVN_IS_EXTREME, .shortcut = WITHOUT_NAN)                                      \
+    X(through_extreme, 4, true, GVN_THROUGH_EXTREME, .shortcut = WITHOUT_NAN)                      \
+    MARKED_FOLDS(X)
 #define DEFINE_FOLD(name, more, common, ...) DEFINE_##more(name, common, (variant){__VA_ARGS__})
 #define LIST_FOLD(name, more, common, ...) {{__VA_ARGS__}, {LIST_##more(name)}},
 
 COMMON_FOLDS(DEFINE_FOLD)
-DEFINE_0(any, false, variant_of(job))
+DEFINE_4(any, false, variant_of(job))
 
 static const struct {
     variant kind;
@@ -363,20 +231,35 @@ static const struct {
 } specialised[] = {COMMON_FOLDS(LIST_FOLD)};
 
 static piece_function *const *functions_for(variant kind) {
-    static piece_function *const general[TILE_SIZES] = {LIST_0(any)};
+    static piece_function *const general[TILE_SIZES] = {LIST_4(any)};
     for (size_t i = 0; i < GVN_COUNT_OF(specialised); i++) {
         variant other = specialised[i].kind;
         if (other.formula == kind.formula && other.combination == kind.combination &&
-            other.weighting == kind.weighting && other.arg == kind.arg)
+            other.weighting == kind.weighting && other.arg == kind.arg &&
+            other.marked == kind.marked)
             return specialised[i].functions;
     }
     return general;
 }
 
+/* With weights or rows far from the core, the misses of a list's own loop overlap better. */
+static bool fetches_weights(const gvn_device *device, const gvn_step *step, const sweep *job) {
+    const operand weights = job->arrays[GVN_WEIGHTS];
+    return job->settings.formula == GVN_WEIGHTED && job->settings.combination == GVN_ADDING &&
+           weights.index && weights.stride == 1 && !job->arrays[GVN_SCALES].base &&
+           !is_far(device, step) && !has_far_weights(device, step->side);
+}
+
 gvn_status gvn_cpu_fold(gvn_device *device, const gvn_step *step, gvn_error *error) {
     sweep job;
     gvn_cpu_prepare(step, &job);
+    if (step->side->in_order && step->views[GVN_WEIGHTS].by == GVN_BY_EDGE)
+        job.arrays[GVN_WEIGHTS].index = NULL;
     variant kind = variant_of(&job);
+    kind.marked = job.marks != NULL;
+    if (kind.weighting == BY_SCALAR && fetches_weights(device, step, &job))
+        kind.weighting = BY_EDGE;
+    job.listing = kind.weighting == BY_SCALAR;
     job.slot_floats = kind.arg ? 2 * job.width : job.width;
     job.overlapping = true;
     job.run_piece = functions_for(kind);

@@ -1,7 +1,8 @@
 /*
  * When the neighbours' rows far outgrow a cache but a slab of their columns mostly fits it, a fold
  * copies one slab at a time to aligned, contiguous memory, and so reads each row from further away
- * once and not once for each edge. Each column's sum keeps its order, and so its bits.
+ * once and not once for each edge. Rows that fit but straddle cache lines are copied as one slab.
+ * Each column's sum keeps its order, and so its bits.
  */
 #include "kernels/message_passing/cpu.h"
 
@@ -13,23 +14,50 @@
 #define FEWEST_OWN_READS 16
 #define OWN_COLUMNS 64
 #define ROWS_AHEAD 24
-#define WEIGHTS_AHEAD (GVN_READ_AHEAD / 2)
 
 typedef struct slabs {
     int roles[3], role_count; /* The operands that go by neighbour. */
     int64_t columns;          /* Of a slab; 0 for no slabs. */
-    size_t bytes;             /* Of the copies of all those operands. */
+    int copies;               /* One, or one for each thread of the fold. */
+    size_t bytes;             /* Of those copies of all those operands. */
 } slabs;
 
-/* The columns of a slab, or 0. */
-static int64_t slab_columns(const gvn_device *device, const gvn_step *step, int64_t column_bytes) {
+static operand operand_of(gvn_row_major array) {
+    return (operand){gvn_host_pointer(array.address), array.stride, NULL};
+}
+
+/* A few columns past the last whole line would cost a sum one more line for each edge. */
+static bool has_tails(const gvn_step *step) {
+    const int64_t width = gvn_step_width(step), rest = width % LINE_FLOATS;
+    return step->settings.formula == GVN_WEIGHTED && step->settings.combination == GVN_ADDING &&
+           !step->marks.address.memory && width > rest && rest > 0 && rest <= TAIL_FLOATS;
+}
+
+/*
+ * The columns of a slab for a core's own cache, or 0. Each thread has its copy: cores that share no
+ * cache take longer to hand each other new lines than to copy them.
+ */
+static int64_t own_columns(const gvn_device *device, const gvn_step *step, const slabs *plan,
+                           int64_t column_bytes) {
+    const gvn_side *side = step->side;
+    const int64_t near = 3 * (int64_t)device->capabilities.cache_bytes[1];
+    const int64_t width = gvn_step_width(step), whole = gvn_round_up(width, LINE_FLOATS);
+    if (side->positions / GVN_MAX(side->neighbour_count, 1) < FEWEST_OWN_READS * plan->copies)
+        return 0;
+    if (whole * column_bytes > near)
+        return width > OWN_COLUMNS && OWN_COLUMNS * column_bytes <= near ? OWN_COLUMNS : 0;
+    /* Four lanes take longer to add a row than to fetch it. */
+    const bool astride =
+        GVN_LANES > 4 && straddles(operand_of(step->views[plan->roles[0]].dense), LINE_FLOATS);
+    return astride && (has_tails(step) || width > OWN_COLUMNS || width == whole) ? whole : 0;
+}
+
+/* Likewise, for the last cache. */
+static int64_t shared_columns(const gvn_device *device, const gvn_step *step,
+                              int64_t column_bytes) {
     const gvn_side *side = step->side;
     const int64_t width = gvn_step_width(step),
                   reads = side->positions / GVN_MAX(side->neighbour_count, 1);
-    const int64_t near = 3 * (int64_t)device->capabilities.cache_bytes[1];
-    if (reads >= FEWEST_OWN_READS * device->threads && OWN_COLUMNS * column_bytes <= near &&
-        width * column_bytes > near)
-        return OWN_COLUMNS;
     /* Until then, prefetching whole rows from main memory costs less than the copy. */
     const int64_t cache = (int64_t)device->capabilities.cache_bytes[2];
     const int64_t least = (side->skewed_neighbours ? 4 : 2) * cache;
@@ -52,23 +80,74 @@ static slabs choose_slabs(const gvn_device *device, const gvn_step *step) {
             plan.roles[plan.role_count++] = role;
     }
     const int64_t column_bytes = plan.role_count * side->neighbour_count * (int64_t)sizeof(float);
-    plan.columns = slab_columns(device, step, column_bytes);
-    plan.bytes = (size_t)(plan.columns * column_bytes);
+    plan.copies = threads_for(device, side->positions + side->rows, gvn_step_width(step));
+    const int64_t own = own_columns(device, step, &plan, column_bytes);
+    plan.columns = own ? own : shared_columns(device, step, column_bytes);
+    plan.copies = own ? plan.copies : 1;
+    plan.bytes = (size_t)(plan.copies * plan.columns * column_bytes);
     const size_t more = (size_t)(2 * side->slot_count * plan.columns);
     return plan.bytes + more * sizeof(float) <= gvn_device_spare_memory(device) ? plan : (slabs){0};
 }
 
-static void copy_slab(const gvn_device *device, gvn_row_major from, gvn_row_major to, int64_t rows,
-                      int64_t columns) {
-    const float *source = gvn_host_pointer(from.address);
-    float *target = gvn_host_pointer(to.address);
-#pragma omp parallel for num_threads(threads_for(device, rows, columns))
-    for (int64_t row = 0; row < rows; row++)
+/* One array's slab. With `tails`, those get the last columns, and `to` the whole lines. */
+typedef struct copying {
+    operand from, to;
+    float *tails;
+    int64_t columns;
+    bool once; /* Whether no other thread reads `from`, which is too large to stay in a cache. */
+} copying;
+
+/* `offset` leads to a thread's own copy. */
+static void copy_rows(copying job, int64_t offset, int64_t begin, int64_t end) {
+    const int64_t columns = job.tails ? job.to.stride : job.columns;
+    for (int64_t row = begin; row < end; row++) {
+        const float *source = row_of(job.from, row);
         for (int64_t column = 0; column < columns; column += GVN_LANES) {
-            prefetch_once(source, (row + ROWS_AHEAD) * from.stride + column);
-            *(gvn_floats *)(target + row * to.stride + column) = gvn_load_first(
-                source + row * from.stride + column, (int)GVN_MIN(columns - column, GVN_LANES));
+            if (job.once)
+                prefetch_once(source, ROWS_AHEAD * job.from.stride + column);
+            else
+                prefetch_row(source, ROWS_AHEAD * job.from.stride + column, 1);
+            *(gvn_floats *)(row_of(job.to, row) + offset + column) =
+                gvn_load_first(source + column, (int)GVN_MIN(columns - column, GVN_LANES));
         }
+        if (job.tails)
+            memcpy(job.tails + offset + row * TAIL_FLOATS, source + job.columns - TAIL_FLOATS,
+                   TAIL_FLOATS * sizeof(float));
+    }
+}
+
+static void copy_slab(const gvn_device *device, const gvn_step *slab, int copies, copying job) {
+    const int64_t rows = slab->side->neighbour_count, apart = slab->copy_floats;
+    const int threads = apart ? copies : threads_for(device, rows, job.columns);
+#pragma omp parallel for num_threads(threads) schedule(static, 1)
+    for (int thread = 0; thread < threads; thread++)
+        if (apart)
+            copy_rows(job, thread * apart, 0, rows);
+        else
+            copy_rows(job, 0, rows * thread / threads, rows * (thread + 1) / threads);
+}
+
+/* Points the slab's operands at copies of themselves. */
+static void copy_operands(const gvn_device *device, const slabs *plan, const gvn_memory *copies,
+                          gvn_step *slab) {
+    const int64_t rows = slab->side->neighbour_count, columns = slab->settings.head_width;
+    int64_t each = gvn_round_up(columns, LINE_FLOATS);
+    if (plan->copies > 1)
+        slab->copy_floats = (int64_t)(plan->bytes / sizeof(float)) / plan->copies;
+    if (has_tails(slab)) {
+        each -= LINE_FLOATS;
+        slab->tails = gvn_at(copies, (size_t)(rows * each) * sizeof(float));
+    }
+    for (int i = 0; i < plan->role_count; i++) {
+        gvn_row_major *array = &slab->views[plan->roles[i]].dense;
+        const gvn_row_major copy = {gvn_at(copies, (size_t)(i * each) * sizeof(float)),
+                                    plan->role_count * each};
+        const operand from = operand_of(*array);
+        copy_slab(device, slab, plan->copies,
+                  (copying){from, operand_of(copy), gvn_host_pointer(slab->tails), columns,
+                            plan->copies == 1 && is_large(device, from, rows)});
+        *array = copy;
+    }
 }
 
 static gvn_status sort_weights(gvn_device *device, gvn_step *step, gvn_memory **sorted,
@@ -81,9 +160,12 @@ static gvn_status sort_weights(gvn_device *device, gvn_step *step, gvn_memory **
     float *in_order = (*sorted)->host;
     const int64_t count = step->side->positions, stride = given.stride;
 #pragma omp parallel for num_threads(threads_for(device, count, 1))
-    for (int64_t position = 0; position < count; position++) {
-        prefetch_row(weights, edges[position + WEIGHTS_AHEAD] * stride, 1);
-        in_order[position] = weights[edges[position] * stride];
+    for (int64_t first = 0; first < count; first += LINE_FLOATS) {
+        prefetch_once(edges, first + 4 * GVN_READ_AHEAD);
+        for (int64_t position = first; position < GVN_MIN(first + LINE_FLOATS, count); position++) {
+            prefetch_row(weights, edges[position + GVN_READ_AHEAD] * stride, 1);
+            in_order[position] = weights[edges[position] * stride];
+        }
     }
     step->views[GVN_WEIGHTS].dense = (gvn_row_major){gvn_at(*sorted, 0), 1};
     step->views[GVN_WEIGHTS].by = GVN_BY_POSITION;
@@ -101,7 +183,7 @@ static bool sorts_weights(const gvn_device *device, const gvn_step *step, const 
     const size_t bytes = (size_t)side->positions * sizeof(float);
     const size_t partials = (size_t)(2 * side->slot_count * gvn_step_width(step)) * sizeof(float);
     const bool read_again = plan->columns > 0 && gvn_step_width(step) > plan->columns;
-    return (read_again || bytes > 4 * device->capabilities.cache_bytes[1]) &&
+    return (read_again || has_far_weights(device, side)) &&
            plan->bytes + bytes + partials <= gvn_device_spare_memory(device);
 }
 
@@ -115,13 +197,8 @@ static gvn_status fold_slabs(gvn_device *device, const gvn_step *step, slabs pla
         for (int role = 0; role < GVN_ROLES; role++)
             if (slab.views[role].span == GVN_SPAN_FEATURES)
                 slab.views[role].dense.address.offset += (size_t)first * sizeof(float);
-        for (int i = 0; i < plan.role_count; i++) {
-            gvn_row_major *array = &slab.views[plan.roles[i]].dense;
-            gvn_row_major copy = {gvn_at(copies, (size_t)(i * plan.columns) * sizeof(float)),
-                                  plan.role_count * plan.columns};
-            copy_slab(device, *array, copy, step->side->neighbour_count, slab.settings.head_width);
-            *array = copy;
-        }
+        slab.marks.address.offset += (size_t)gvn_marks_for(first) * sizeof(uint16_t);
+        copy_operands(device, &plan, copies, &slab);
         GVN_TRY(gvn_cpu_fold(device, &slab, error));
     }
     gvn_device_free(device, copies);

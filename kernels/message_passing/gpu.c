@@ -121,4 +121,4 @@ static gvn_status attend(gvn_device *device, const gvn_step *step, gvn_error *er
     return launch(&self, "attend_heads", rows, step->settings.heads, error);
 }
 
-const gvn_step_ops gvn_steps_gpu = {{fold, map, attend}};
+const gvn_step_ops gvn_steps_gpu = {.run = {fold, map, attend}};

@@ -112,10 +112,23 @@ typedef struct gvn_step {
     size_t slot_scratch, row_scratch;
     gvn_address scratch; /* On a GPU, that memory: the slots' and then the rows'. */
     const void *state;   /* For a function that is not in gvn_step_ops. */
+    /*
+     * Optional, for a sum without weights where gvn_step_ops takes them: for each edge, uint16
+     * with a bit for each column. GVN_IS_EXTREME writes them, and GVN_WEIGHTED adds only where
+     * they are set.
+     */
+    gvn_row_major marks;
+    /* From the CPU's slabs to its folds. */
+    gvn_address tails;   /* The last four columns of A, if A has only its whole cache lines. */
+    int64_t copy_floats; /* From one thread's tails and operands by neighbour to the next one's. */
 } gvn_step;
 
 static inline int64_t gvn_step_width(const gvn_step *step) {
     return (int64_t)step->settings.heads * step->settings.head_width;
+}
+
+static inline int64_t gvn_marks_for(int64_t columns) {
+    return gvn_divide_up(columns, 16);
 }
 
 /* On a GPU a lane takes a quad: up to four columns of one head. */
@@ -137,6 +150,7 @@ typedef gvn_status gvn_step_function(gvn_device *device, const gvn_step *step, g
 
 typedef struct gvn_step_ops {
     gvn_step_function *run[GVN_STEP_KINDS];
+    bool takes_marks; /* They pay only where a comparison gives bits. */
 } gvn_step_ops;
 
 GVN_DECLARE_CPU_BUILDS(gvn_step_ops, gvn_steps_cpu);

@@ -3,6 +3,8 @@
 #include "src/message_passing/operators.h"
 #include "src/message_passing/steps.h"
 
+#define MOST_UNMARKED 64 /* Columns. */
+
 static gvn_status scales_of_mean(const gvn_operation *operation, gvn_plan *plan,
                                  gvn_row_major *scales, gvn_error *error) {
     const gvn_plan_arrays *arrays;
@@ -41,6 +43,7 @@ gvn_status gvn_queue_aggregate(const gvn_operation *operation, gvn_plan *plan,
 typedef struct backflow {
     enum gvn_formula to_values, to_weights;
     gvn_row_major b, c, scales;
+    gvn_row_major marks; /* If present, the extremes need not be compared again. */
 } backflow;
 
 static gvn_status flow_to_values(const gvn_operation *operation, gvn_plan *plan,
@@ -49,7 +52,11 @@ static gvn_status flow_to_values(const gvn_operation *operation, gvn_plan *plan,
     gvn_step step = step_for(job, job->scatter ? GVN_MAP : GVN_FOLD, flow->to_values);
     enum gvn_indexing own = job->scatter ? GVN_BY_EDGE : GVN_BY_ROW;
     enum gvn_indexing of_target = job->scatter ? GVN_BY_ROW : GVN_BY_NEIGHBOUR;
-    if (flow->to_values == GVN_WEIGHTED) {
+    if (flow->marks.address.memory) {
+        step.settings.formula = GVN_WEIGHTED;
+        step.views[GVN_A] = gvn_view_of(flow->c, of_target);
+        step.marks = flow->marks;
+    } else if (flow->to_values == GVN_WEIGHTED) {
         step.views[GVN_A] = gvn_view_of(flow->b, of_target);
     } else {
         step.views[GVN_A] = gvn_view_of(job->values, own);
@@ -87,6 +94,7 @@ static gvn_status find_shares(const gvn_operation *operation, gvn_plan *plan,
         step.views[GVN_B] = gvn_view_of(job->out, GVN_BY_ROW);
     step.views[GVN_C] = gvn_view_of(gradient, GVN_BY_ROW);
     step.views[GVN_OUT] = gvn_view_of(flow->c, GVN_BY_ROW);
+    step.marks = flow->marks;
     GVN_TRY(gvn_step_run(GVN_PART(operation, 0, 2), plan, GVN_TARGET_ORDER, &step, error));
     if (!product)
         return GVN_OK;
@@ -95,22 +103,53 @@ static gvn_status find_shares(const gvn_operation *operation, gvn_plan *plan,
     return gvn_step_run(GVN_PART(operation, 1, 2), plan, GVN_TARGET_ORDER, &step, error);
 }
 
+/*
+ * With a bit for each edge and column, the pass to the values reads one row for an edge and not
+ * two. That pays if the rows are wide and the bits stay in a cache. The results are the same.
+ */
+static gvn_status allocate_marks(gvn_device *device, const gvn_plan *plan,
+                                 const gvn_aggregation *job, gvn_temporary *marks,
+                                 gvn_error *error) {
+    if (!gvn_step_ops_of(device)->takes_marks || job->width <= MOST_UNMARKED || job->scatter ||
+        job->weights.address.memory)
+        return GVN_OK;
+    const int64_t each = gvn_marks_for(job->width);
+    const size_t bytes =
+        gvn_size_multiply((size_t)each * sizeof(uint16_t), (size_t)gvn_plan_measure(plan).edges);
+    const size_t partials = gvn_column_scratch(plan, 0) * (size_t)job->width;
+    if (bytes == 0 || bytes > device->capabilities.cache_bytes[2] ||
+        bytes + partials > gvn_device_spare_memory(device))
+        return GVN_OK;
+    GVN_TRY(gvn_device_allocate(device, GVN_MEMORY_DEVICE, bytes, &marks->on_device, error));
+    marks->dense = (gvn_row_major){gvn_at(marks->on_device, 0), each};
+    return GVN_OK;
+}
+
+typedef struct temporaries {
+    gvn_temporary shares, zeros, marks;
+} temporaries;
+
 static gvn_status flow_back(const gvn_operation *operation, gvn_plan *plan,
                             const gvn_aggregation *job, const gvn_aggregation_gradients *gradients,
-                            gvn_temporary *shares, gvn_temporary *zeros, gvn_error *error) {
+                            temporaries *held, gvn_error *error) {
     int64_t targets = gvn_plan_measure(plan).targets;
     backflow flow = {GVN_WEIGHTED, GVN_PRODUCT, .b = gradients->out};
     if (job->reduction == GVN_REDUCE_MEAN)
         GVN_TRY(scales_of_mean(operation, plan, &flow.scales, error));
     if (job->reduction == GVN_REDUCE_MUL) {
-        GVN_TRY(gvn_temporary_allocate(operation->device, targets, job->width, zeros, error));
-        flow = (backflow){GVN_THROUGH_PRODUCT, GVN_WEIGHT_THROUGH_PRODUCT, .b = zeros->dense};
+        GVN_TRY(
+            gvn_temporary_allocate(operation->device, targets, job->width, &held->zeros, error));
+        flow = (backflow){GVN_THROUGH_PRODUCT, GVN_WEIGHT_THROUGH_PRODUCT, .b = held->zeros.dense};
     } else if (gvn_combination_of(job->reduction) != GVN_ADDING) {
         flow = (backflow){GVN_THROUGH_EXTREME, GVN_WEIGHT_THROUGH_EXTREME, .b = job->out};
     }
     if (flow.to_values != GVN_WEIGHTED) {
-        GVN_TRY(gvn_temporary_allocate(operation->device, targets, job->width, shares, error));
-        flow.c = shares->dense;
+        GVN_TRY(
+            gvn_temporary_allocate(operation->device, targets, job->width, &held->shares, error));
+        flow.c = held->shares.dense;
+        if (flow.to_values == GVN_THROUGH_EXTREME && gradients->values.address.memory)
+            GVN_TRY(allocate_marks(operation->device, plan, job, &held->marks, error));
+        flow.marks = held->marks.dense;
         GVN_TRY(find_shares(GVN_PART(operation, 0, 3), plan, job, &flow, gradients->out, error));
     }
     if (gradients->values.address.memory)
@@ -126,9 +165,10 @@ gvn_status gvn_queue_aggregate_backward(const gvn_operation *operation, gvn_plan
                                         const gvn_aggregation *job,
                                         const gvn_aggregation_gradients *gradients,
                                         gvn_error *error) {
-    gvn_temporary shares = {0}, zeros = {0};
-    gvn_status status = flow_back(operation, plan, job, gradients, &shares, &zeros, error);
-    gvn_temporary_free(operation->device, &shares);
-    gvn_temporary_free(operation->device, &zeros);
+    temporaries held = {0};
+    gvn_status status = flow_back(operation, plan, job, gradients, &held, error);
+    gvn_temporary_free(operation->device, &held.shares);
+    gvn_temporary_free(operation->device, &held.zeros);
+    gvn_temporary_free(operation->device, &held.marks);
     return status;
 }

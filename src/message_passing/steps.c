@@ -9,10 +9,14 @@ static gvn_view_span span_of(int role) {
     return role < GVN_SCALES ? GVN_SPAN_HEADS : GVN_SPAN_ONE;
 }
 
+const gvn_step_ops *gvn_step_ops_of(const gvn_device *device) {
+    static const gvn_step_ops *const builds[GVN_INSTRUCTION_SETS] = GVN_CPU_BUILDS(gvn_steps_cpu);
+    return gvn_device_runs_kernels(device) ? &gvn_steps_gpu
+                                           : builds[device->capabilities.instruction_set];
+}
+
 gvn_status gvn_step_run(const gvn_operation *operation, gvn_plan *plan, gvn_order order,
                         gvn_step *step, gvn_error *error) {
-    static const gvn_step_ops *const builds[GVN_INSTRUCTION_SETS] = GVN_CPU_BUILDS(gvn_steps_cpu);
-    const gvn_device *device = operation->device;
     for (int role = 0; role < GVN_ROLES; role++) {
         step->views[role].span = span_of(role);
         step->views[role].output =
@@ -22,9 +26,7 @@ gvn_status gvn_step_run(const gvn_operation *operation, gvn_plan *plan, gvn_orde
     step->row_scratch = step->settings.pass == GVN_ATTENTION_FORWARD ? 0 : GVN_ROW_SCRATCH;
     if (gvn_step_width(step) == 0 && !step->views[GVN_HEAD_OUT].by)
         return GVN_OK;
-    const gvn_step_ops *ops = gvn_device_runs_kernels(device)
-                                  ? &gvn_steps_gpu
-                                  : builds[device->capabilities.instruction_set];
+    const gvn_step_ops *ops = gvn_step_ops_of(operation->device);
     return gvn_step_stream(operation, plan, order, step, ops->run[step->kind], error);
 }
 

@@ -32,6 +32,8 @@ static inline gvn_step gvn_step_of(gvn_step_kind kind, enum gvn_formula formula,
     ((const gvn_operation[]){                                                                      \
         gvn_operation_part(operation, (double)(step) / (steps), ((step) + 1.0) / (steps))})
 
+const gvn_step_ops *gvn_step_ops_of(const gvn_device *device);
+
 /* Runs one of the steps of ops.h, whose side and views' facts it fills in. */
 gvn_status gvn_step_run(const gvn_operation *operation, gvn_plan *plan, gvn_order order,
                         gvn_step *step, gvn_error *error);
