@@ -23,6 +23,7 @@ _ALIGNMENT = 64
 # By gvn_type.
 _TYPES = {"float32": 1, "float64": 2, "int32": 3, "int64": 4}
 _TYPE_NAMES = {np.dtype(name): name for name in _TYPES}
+_FLOAT32 = np.dtype("float32")
 
 
 def is_instance(value: object, module: str, name: str) -> bool:
@@ -67,6 +68,8 @@ def as_array(value: object, name: str) -> Array:
 
 def as_floats(value: object, name: str) -> Array:
     """Likewise, with integers as float64."""
+    if type(value) is np.ndarray and value.dtype is _FLOAT32 and value.flags.aligned:
+        return value
     array = as_array(value, name)
     return array if type_name(array)[0] == "f" else as_type(array, "float64")
 

@@ -10,7 +10,7 @@ from typing import Any, Literal, TypeAlias, Unpack
 
 from gravane import _native
 from gravane._arrays import Array, as_floats, shape_of, type_name
-from gravane._plan_base import SortedEdges, empty_rows
+from gravane._plan_base import SortedEdges, empty_rows, rows_like
 from gravane._settings import Settings
 
 Reduction: TypeAlias = Literal["sum", "mean", "min", "max", "mul"]
@@ -37,13 +37,9 @@ def _optional(value: object, name: str) -> Array:
 
 def _flat(array: Array) -> Array:
     """The library takes rows, so all the axes after the first become one."""
-    if array is None or len(shape := shape_of(array)) <= 2:
+    if array is None or getattr(array, "ndim", 3) <= 2 or len(shape := shape_of(array)) <= 2:
         return array
     return array.reshape(shape[0], math.prod(shape[1:]))
-
-
-def _rows_like(array: Array, rows: int, dtype: str | None = None) -> Array:
-    return empty_rows((rows, *shape_of(array)[1:]), dtype or type_name(array), array)
 
 
 def _gradient_for(array: Array, wanted: bool = True) -> Array:
@@ -140,8 +136,8 @@ class Plan(SortedEdges):
         x, weight = as_floats(x, "x"), _optional(weight, "weight")
         if _is_tracked(x, weight):
             return _tracked().reduce(self, by_edge, x, reduce, weight, out, return_arg, settings)
-        result = _rows_like(x, self.num_targets) if out is None else out
-        arg = _rows_like(x, self.num_targets, "int32") if return_arg else None
+        result = rows_like(x, self.num_targets) if out is None else out
+        arg = rows_like(x, self.num_targets, "int32") if return_arg else None
         function = _native.scatter if by_edge else _native.aggregate
         rows = _flat(result) if out is None else out
         self._call(function, settings, reduce, _flat(x), weight, rows, _flat(arg))
@@ -185,7 +181,7 @@ class Plan(SortedEdges):
         if result is None and reduce in ("min", "max"):
             result = self._reduce(by_edge, x, reduce, weight, None, False, settings)
         rows = self.num_edges if by_edge else self.num_sources
-        of_x = _rows_like(gradient, rows) if wanted[0] else None
+        of_x = rows_like(gradient, rows) if wanted[0] else None
         of_weight = _gradient_for(weight, wanted[1])
         function = _native.scatter_backward if by_edge else _native.aggregate_backward
         arrays = (_flat(x), weight, _flat(result), _flat(gradient), _flat(of_x), of_weight)
@@ -210,7 +206,7 @@ class Plan(SortedEdges):
             return _tracked().message(self, expression, reduce, arrays, out, settings)
         if out is None:
             widest = max(arrays.values(), key=lambda array: tuple(shape_of(array)[1:]))
-            out = _rows_like(widest, self.num_targets)
+            out = rows_like(widest, self.num_targets)
         named = [{"name": name, "values": values} for name, values in arrays.items()]
         self._call(_native.message, settings, reduce, expression, named, out)
         return out
@@ -241,7 +237,7 @@ class Plan(SortedEdges):
         x = as_floats(x, "x")
         if _is_tracked(x):
             return _tracked().gather(self, x, end, settings)
-        out = _rows_like(x, self.num_edges)
+        out = rows_like(x, self.num_edges)
         self._call(_native.gather, settings, end, _flat(x), _flat(out))
         return out
 
@@ -250,7 +246,7 @@ class Plan(SortedEdges):
     ) -> Array:
         """Gives the gradient of `x`: the sum of `gradient` over the edges that have each end."""
         gradient = as_floats(gradient, "gradient")
-        out = _rows_like(gradient, self.num_targets if end == "target" else self.num_sources)
+        out = rows_like(gradient, self.num_targets if end == "target" else self.num_sources)
         self._call(_native.gather_backward, settings, end, _flat(gradient), _flat(out))
         return out
 
@@ -290,7 +286,7 @@ class Plan(SortedEdges):
         logits = as_floats(logits, "logits")
         if _is_tracked(logits):
             return _tracked().softmax(self, logits, settings)
-        out = _rows_like(logits, self.num_edges)
+        out = rows_like(logits, self.num_edges)
         self._call(_native.segment_softmax, settings, _flat(logits), _flat(out))
         return out
 
@@ -329,7 +325,7 @@ class Plan(SortedEdges):
         """
         options = {"slope": negative_slope, "dropout": dropout, "seed": seed}
         inputs = _attention_inputs(x, source_scores, target_scores)
-        alpha = _rows_like(inputs[1], self.num_edges) if return_coefficients else None
+        alpha = rows_like(inputs[1], self.num_edges) if return_coefficients else None
         if _is_tracked(*inputs):
             out = _tracked().attend(self, options, inputs, alpha, settings)
         else:
@@ -358,8 +354,8 @@ class Plan(SortedEdges):
     def _attend(
         self, options: dict[str, Any], inputs: Sequence[Array], alpha: Array, settings: Settings
     ) -> tuple[Array, Array]:
-        out = _rows_like(inputs[0], self.num_targets)
-        normalizers = _rows_like(inputs[2], self.num_targets)
+        out = rows_like(inputs[0], self.num_targets)
+        normalizers = rows_like(inputs[2], self.num_targets)
         arrays = (*inputs, out, normalizers, alpha)
         self._call(_native.attend, settings, options, *map(_flat, arrays))
         return out, normalizers

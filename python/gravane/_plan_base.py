@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self, Unpack
 import numpy as np
 
 from gravane import _native
-from gravane._arrays import Array, as_array, empty, like_input, shape_of, to_host
+from gravane._arrays import Array, as_array, empty, like_input, shape_of, to_host, type_name
 from gravane._plan_memory import empty_reused
 from gravane._settings import Settings, device_name
 
@@ -17,6 +17,14 @@ _LARGE = 1 << 20  # Elements. NumPy asks for huge pages from 4 MiB.
 def count_of(index: Array) -> int:
     """How many things an array of their numbers implies."""
     return max(int(index.max()) + 1, 0) if math.prod(shape_of(index)) else 0
+
+
+def rows_like(array: Array, rows: int, dtype: str | None = None) -> Array:
+    """A result with so many rows, each of the shape of a row of `array`."""
+    # On a small graph, the general way takes longer than the operator.
+    if type(array) is np.ndarray and array.ndim == 2 and rows * (width := array.shape[1]) < _LARGE:
+        return np.empty((rows, width), dtype or array.dtype)
+    return empty_rows((rows, *shape_of(array)[1:]), dtype or type_name(array), array)
 
 
 def empty_rows(shape: Sequence[int], dtype: str, like: Array) -> Array:
@@ -81,6 +89,9 @@ class SortedEdges:
         self.num_edges = _native.plan_edge_count(handle)
 
     def _call(self, function: Callable[..., Any], settings: Settings, *arguments: object) -> None:
+        if not settings:
+            function(self._handle, *arguments, **self._settings)
+            return
         device = settings.get("device")
         handle = self._handle if device is None else self._on(device_name(device))
         function(handle, *arguments, **(self._settings | settings))
