@@ -138,7 +138,8 @@ static gvn_status share_room(reader *self, batch *now, int64_t *end, gvn_error *
         return GVN_OUT_OF_MEMORY(error);
     for (gvn_edge_piece *piece = now->pieces; piece < now->pieces + now->count; piece++)
         piece->new_names = defers ? self->new_names + 2 * (piece->first_edge - first) : NULL;
-    return gvn_edge_list_reserve(self->list, *end, error);
+    /* A list that outlasts its first piece goes straight to large pages. */
+    return gvn_edge_list_reserve(self->list, GVN_MAX(*end, first > 0 ? GVN_SHORT_LIST : 0), error);
 }
 
 static gvn_status parse_batch(reader *self, batch *now, batch *next, gvn_error *error) {
