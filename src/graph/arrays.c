@@ -98,6 +98,15 @@ static gvn_status merge_listings(const gvn_edge *listed, int64_t count, gvn_chec
     return GVN_OK;
 }
 
+gvn_status gvn_graphs_append_listed(gvn_graphs *graphs, const gvn_checked_graph *listed,
+                                    bool in_order, gvn_arena *arena, gvn_error *error) {
+    gvn_checked_graph merged = *listed;
+    merged.edge_count = 0;
+    GVN_TRY(merge_listings(listed->edges, listed->edge_count, &merged, arena, error));
+    const bool unchanged = in_order && merged.edge_count == listed->edge_count;
+    return gvn_graphs_append(graphs, unchanged ? listed : &merged, error);
+}
+
 static gvn_status add(gvn_graphs *graphs, const gvn_graph_arrays *arrays, bool in_order,
                       gvn_arena *arena, gvn_error *error) {
     gvn_checked_graph graph = {
@@ -122,12 +131,9 @@ static gvn_status add(gvn_graphs *graphs, const gvn_graph_arrays *arrays, bool i
         return GVN_OUT_OF_MEMORY(error);
     for (int64_t index = 0; index < count; index++)
         GVN_TRY(read_edge(arrays, index, &listed[index], error));
-    GVN_TRY(merge_listings(listed, count, &graph, arena, error));
-    if (in_order && graph.edge_count == count) {
-        graph.edges = listed;
-        graph.edge_items = NULL;
-    }
-    return gvn_graphs_append(graphs, &graph, error);
+    graph.edges = listed;
+    graph.edge_count = count;
+    return gvn_graphs_append_listed(graphs, &graph, in_order, arena, error);
 }
 
 gvn_status gvn_graphs_add_arrays(gvn_graphs *graphs, const gvn_graph_arrays *arrays, bool in_order,

@@ -2,6 +2,7 @@
 #ifndef GRAVANE_SRC_GRAPH_SET_H
 #define GRAVANE_SRC_GRAPH_SET_H
 
+#include "base/memory.h"
 #include "src/graph/features.h"
 
 /* A graph that is known to be valid, and that lists each edge once. */
@@ -18,6 +19,13 @@ typedef struct gvn_checked_graph {
 
 /* Copies the graph, adding `degree` if it lacks that. A failure leaves the set as it was. */
 gvn_status gvn_graphs_append(gvn_graphs *graphs, const gvn_checked_graph *graph, gvn_error *error);
+
+/*
+ * Likewise, but repeats of an edge, which must agree, are merged, and edges of weight 0 dropped.
+ * With `in_order`, a graph that has neither keeps the order of its edges.
+ */
+gvn_status gvn_graphs_append_listed(gvn_graphs *graphs, const gvn_checked_graph *listed,
+                                    bool in_order, gvn_arena *arena, gvn_error *error);
 
 /* gvn_graphs_add, which can keep the edges' order, and with it the rounding of their sums. */
 gvn_status gvn_graphs_add_arrays(gvn_graphs *graphs, const gvn_graph_arrays *arrays, bool in_order,

@@ -2,6 +2,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "src/graph/properties.h"
+#include "src/graph/set.h"
 #include "src/io/formats.h"
 #include "src/io/number_text.h"
 #include "src/io/source.h"
@@ -154,12 +155,16 @@ static gvn_status group_nodes(reader *self, gvn_error *error) {
     for (int64_t node = 0; node < count; node++)
         self->graph_count = GVN_MAX(self->graph_count, graph_of(self, INDICATOR, node) + 1);
     GVN_TRY(group_rows(self, INDICATOR, &self->nodes, error));
-    for (int64_t graph = 0; graph < self->graph_count; graph++)
+    for (int64_t graph = 0; graph < self->graph_count; graph++) {
+        if (size_of(self->nodes, graph) > INT32_MAX)
+            return GVN_FAIL(error, GVN_ERROR_INPUT, "%s: graph %" PRId64 " has over %d nodes",
+                            indicator->path.characters, graph + 1, INT32_MAX);
         if (size_of(self->nodes, graph) == 0)
             return GVN_FAIL_AT(
                 error, indicator->path.characters,
                 gvn_table_line(&indicator->table, row_at(self->nodes, self->nodes.offsets[graph])),
                 "graph %" PRId64 " has no nodes, though later ones do", graph + 1);
+    }
     if (!self->nodes.rows)
         return GVN_OK;
     if (!GVN_NEW(&self->arena, self->node_places, count))
@@ -271,33 +276,45 @@ static int gather_features(const part *parts, grouping groups, int64_t graph, gv
     return found;
 }
 
+/* A graph's edges as they are listed, with their ends numbered within it. */
+static void list_edges(const reader *self, int64_t graph, gvn_edge *edges) {
+    const int64_t first_node = self->nodes.offsets[graph], end = self->edges.offsets[graph + 1];
+    for (int64_t place = self->edges.offsets[graph]; place < end; place++) {
+        int32_t ends[2];
+        for (int side = 0; side < 2; side++) {
+            const int64_t node = end_of(self, row_at(self->edges, place), side);
+            ends[side] =
+                (int32_t)((self->node_places ? self->node_places[node] : node) - first_node);
+        }
+        *edges++ = (gvn_edge){GVN_MIN(ends[0], ends[1]), GVN_MAX(ends[0], ends[1]), 1};
+    }
+}
+
+/* The tables hold only finite numbers, and check_parts has seen to the rest. */
 static gvn_status add_graph(const reader *self, int64_t graph, gvn_graphs *graphs, gvn_arena *arena,
                             gvn_error *error) {
     gvn_feature node_features[2], edge_features[2];
-    gvn_graph_arrays arrays = GVN_GRAPH_ARRAYS_INIT;
-    arrays.node_count = size_of(self->nodes, graph);
-    arrays.node_features = node_features;
-    arrays.node_feature_count =
+    const int node_feature_count =
         gather_features(&self->parts[NODE_LABELS], self->nodes, graph, node_features, arena);
-    arrays.edge_features = edge_features;
-    arrays.edge_feature_count =
+    const int edge_feature_count =
         gather_features(&self->parts[EDGE_LABELS], self->edges, graph, edge_features, arena);
-    const int64_t first = self->edges.offsets[graph], first_node = self->nodes.offsets[graph];
-    int64_t count = size_of(self->edges, graph), *ends;
-    if (arrays.node_feature_count < 0 || arrays.edge_feature_count < 0 ||
-        !GVN_NEW(arena, ends, 2 * count))
+    const int64_t count = size_of(self->edges, graph);
+    gvn_edge *edges;
+    if (node_feature_count < 0 || edge_feature_count < 0 || !GVN_NEW(arena, edges, count))
         return GVN_OUT_OF_MEMORY(error);
-    for (int64_t edge = 0; edge < count; edge++)
-        for (int side = 0; side < 2; side++) {
-            const int64_t node = end_of(self, row_at(self->edges, first + edge), side);
-            ends[2 * edge + side] =
-                (self->node_places ? self->node_places[node] : node) - first_node;
-        }
-    arrays.edges = gvn_matrix(ends, GVN_INT64, count, 2);
-    gvn_status status = gvn_graphs_add(graphs, &arrays, error);
+    list_edges(self, graph, edges);
+    const gvn_checked_graph listed = {.node_count = size_of(self->nodes, graph),
+                                      .edges = edges,
+                                      .edge_count = count,
+                                      .node_features = {"node", node_features, node_feature_count},
+                                      .edge_features = {"edge", edge_features, edge_feature_count}};
+    const gvn_status status = gvn_graphs_append_listed(graphs, &listed, false, arena, error);
+    if (status != GVN_OK)
+        gvn_graphs_name_next(graphs, NULL, error);
     if (status != GVN_OK && count > 0)
         gvn_error_prefix(error, "%s, from line %" PRId64 ": ", self->parts[EDGES].path.characters,
-                         gvn_table_line(&self->parts[EDGES].table, row_at(self->edges, first)));
+                         gvn_table_line(&self->parts[EDGES].table,
+                                        row_at(self->edges, self->edges.offsets[graph])));
     return status;
 }
 
