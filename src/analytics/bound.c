@@ -92,7 +92,7 @@ static gvn_status run_passes(gvn_search *search, split self, gvn_error *error) {
 
 gvn_status gvn_tighten_bound(gvn_search *search, gvn_error *error) {
     const gvn_core *core = &search->core;
-    if (core->edges_a_vertex * search->k >= (double)search->most_edges)
+    if (core->balanced == 0)
         return GVN_OK;
     int64_t edges = 0;
     for (int32_t vertex = 0; vertex < core->balanced; vertex++)

@@ -106,7 +106,7 @@ static gvn_status search(gvn_search *self, const gvn_graph *graph, gvn_simple *s
     *summary = (gvn_densest_summary){.edges = peeled,
                                      .peeling_density = 2 * (double)peeled / (double)k,
                                      .spannogram_density = NAN};
-    self->most_edges = GVN_MIN(k * (k - 1) / 2, gvn_csr_entries(&self->whole) / 2);
+    self->most_edges = GVN_MIN(gvn_plain_bound(self), self->core.most_edges);
     if (peeled < self->most_edges) {
         GVN_TRY(gvn_core_induce(self, error));
         settle_options(self);

@@ -1,6 +1,6 @@
 /* The leading eigenvectors of the core: Lanczos with full reorthogonalization, and no restart. */
-#include "backends/eigen.h"
 #include "src/analytics/search.h"
+#include "src/analytics/tridiagonal.h"
 
 #include <math.h>
 
@@ -49,19 +49,24 @@ static gvn_status build_basis(gvn_search *self, int steps, gvn_mirror *basis,
 /* Fills (rank, steps) coefficients, which make the scaled Ritz vectors of the basis. */
 static gvn_status solve_projection(gvn_search *self, int64_t steps, const float *tridiagonal,
                                    float *coefficients, gvn_error *error) {
-    gvn_eigenproblem problem = {.size = (int)steps};
-    if (!GVN_NEW(&self->workspace.arena, problem.matrix, steps * steps) ||
-        !GVN_NEW(&self->workspace.arena, problem.values, 4 * steps))
+    gvn_arena *arena = &self->workspace.arena;
+    gvn_tridiagonal problem = {.size = steps};
+    if (!GVN_NEW(arena, problem.diagonal, steps) || !GVN_NEW(arena, problem.beside, steps) ||
+        !GVN_NEW(arena, problem.vectors, steps * steps))
         return GVN_OUT_OF_MEMORY(error);
     for (int64_t row = 0; row < steps; row++) {
-        problem.matrix[row * steps + row] = tridiagonal[2 * row + 2];
-        if (row + 1 < steps)
-            problem.matrix[row * steps + row + 1] = tridiagonal[2 * row + 3];
+        problem.diagonal[row] = tridiagonal[2 * row + 2];
+        problem.beside[row] = tridiagonal[2 * row + 3];
     }
-    GVN_TRY(gvn_solve_eigenproblems(&problem, 1, 1, error));
+    if (!gvn_tridiagonal_solve(problem))
+        return GVN_FAIL(error, GVN_ERROR_CONVERGENCE, "the graph's eigenvalues did not converge");
     for (int64_t which = 0; which < self->options.rank; which++) {
-        const double *vector = problem.matrix + (steps - 1 - which) * steps;
-        const double scale = copysign(sqrt(fmax(problem.values[steps - 1 - which], 0)), vector[0]);
+        int64_t top = 0;
+        for (int64_t row = 1; row < steps; row++)
+            top = problem.diagonal[row] > problem.diagonal[top] ? row : top;
+        const double *vector = problem.vectors + top * steps;
+        const double scale = copysign(sqrt(fmax(problem.diagonal[top], 0)), vector[0]);
+        problem.diagonal[top] = -INFINITY;
         for (int64_t step = 0; step < steps; step++)
             coefficients[which * steps + step] = (float)(scale * vector[step]);
     }

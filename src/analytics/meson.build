@@ -11,6 +11,7 @@ library_sources += files(
   'spannogram.c',
   'stream.c',
   'tournament.c',
+  'tridiagonal.c',
   'walks.c',
   'workspace.c',
 )

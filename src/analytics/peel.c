@@ -2,12 +2,14 @@
 #include "src/analytics/search.h"
 #include "src/graph/csr.h"
 
+#include <math.h>
 #include <string.h>
 
 enum {
     LOOKAHEAD = 16,
     BETWEEN_REPORTS = 1 << 22, /* Edges and vertices. */
     BATCH = 64,
+    FEW_OUTSIDERS = 2,
     FIRST_VERTICES = 1 << 13, /* The first try peels so many, and 8 for each of the k. */
     CHEAP_VERTICES = 1 << 10, /* The search has so many, and 4 for each of the k. */
     /* A larger core is cut to a share of the graph, which keeps its copy and vectors small. */
@@ -142,6 +144,34 @@ static int32_t core_size(const gvn_search *self, int32_t size, double degree) {
 }
 
 /*
+ * In the order of peeling, member i of any set has at most i lower neighbours in it, and at most
+ * those that it has in the graph. The sum is greatest for the k highest counts, rising.
+ */
+static int64_t bound_by_order(const gvn_search *self, peeler peeled) {
+    memset(peeled.above, 0, ((size_t)peeled.highest + 1) * sizeof *peeled.above);
+    for (int32_t vertex = 0; vertex < peeled.count; vertex++)
+        peeled.above[self->core.lower[vertex]]++;
+    int64_t edges = 0;
+    int32_t lower = peeled.highest;
+    for (int32_t member = self->k - 1; member > 0; member--) {
+        while (lower >= GVN_MAX(peeled.least, 1) && peeled.above[lower] == 0)
+            lower--;
+        peeled.above[lower]--;
+        edges += GVN_MIN(member, lower);
+    }
+    return edges;
+}
+
+/*
+ * Where peeling's set is nearly a clique, a better one lacks so few edges that it has at most
+ * FEW_OUTSIDERS members outside the core of this degree. The last polishing looks for those.
+ */
+static double degree_near_a_clique(const gvn_search *self) {
+    const int64_t k = self->k, lacking = k * (k - 1) / 2 - self->core.peeled_edges;
+    return floor((double)k - (double)lacking / (FEW_OUTSIDERS + 1) - FEW_OUTSIDERS / 2.0);
+}
+
+/*
  * A set that beats peeling has a part whose degrees are all above half of peeling's density. Its
  * other members may have less, so the search goes somewhat lower, and further while that is cheap.
  * The best split gives k vertices at least half the k-th core number, so for the bound a vertex
@@ -168,8 +198,12 @@ static int32_t choose_core(gvn_search *self, peeler peeled) {
     }
     const double promising = 0.9 * (double)core->peeled_edges / self->k;
     const int64_t cheap = GVN_MIN(CHEAP_VERTICES + 4 * (int64_t)self->k, count);
-    core->balanced = GVN_MIN(core_size(self, count, deepest / 2.0), affordable);
-    const int32_t searched = (int32_t)GVN_MAX(cheap, core_size(self, count, promising));
+    /* The loads cannot prove less than their mean. */
+    const bool balancing = core->edges_a_vertex * self->k < (double)gvn_plain_bound(self);
+    core->balanced = balancing ? GVN_MIN(core_size(self, count, deepest / 2.0), affordable) : 0;
+    int32_t searched =
+        (int32_t)GVN_MAX(cheap, core_size(self, count, GVN_MIN(promising, deepest / 2.0)));
+    searched = GVN_MIN(searched, core_size(self, count, degree_near_a_clique(self)));
     core->rows.vertex_count = GVN_MIN(GVN_MAX(searched, core->balanced), affordable);
     core->outer_load = GVN_MAX(peeled.least - 1, 0);
     for (int32_t vertex = core->balanced; vertex < count; vertex++)
@@ -185,6 +219,7 @@ static gvn_status peel_enough(gvn_search *search, peeler self, gvn_error *error)
         sort_by_degree(self, search->core.lower);
         GVN_TRY(peel_all(search, self, error));
         const int32_t needed = choose_core(search, self);
+        search->core.most_edges = bound_by_order(search, self);
         if (needed >= self.least)
             break;
         self.least = needed;

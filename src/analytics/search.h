@@ -15,7 +15,8 @@ typedef struct gvn_core {
     int32_t *vertices; /* Their numbers in the whole graph. */
     int32_t *lower;    /* For each that was peeled, how many lower neighbours it has. */
     int64_t peeled_edges;
-    int32_t balanced;      /* Only the loads of so many vertices can matter to the bound. */
+    int64_t most_edges;    /* The bound that the order of peeling proves. */
+    int32_t balanced;      /* Only the loads of so many vertices can matter to the bound; or 0. */
     int32_t outer_load;    /* The most lower neighbours that any of the others has. */
     double edges_a_vertex; /* The most in any prefix of k or more: no loads can all be lower. */
 } gvn_core;
@@ -42,6 +43,11 @@ typedef struct gvn_search {
 #define GVN_LANCZOS_PROGRESS 0.5
 #define GVN_SPANNOGRAM_PROGRESS 0.7
 #define GVN_POLISH_PROGRESS 0.8
+
+/* The edges of a clique, or of the whole graph. */
+static inline int64_t gvn_plain_bound(const gvn_search *self) {
+    return GVN_MIN((int64_t)self->k * (self->k - 1) / 2, gvn_csr_entries(&self->whole) / 2);
+}
 
 /* Fills `core`, but for its rows. */
 gvn_status gvn_peel(gvn_search *self, gvn_error *error);

@@ -5,6 +5,7 @@
 
 #define BATCH_BYTES ((size_t)1 << 30) /* The scores that a device holds at a time. */
 #define BATCH_FOR_A_THREAD 4
+#define MEMBERS_A_THREAD 8192
 
 typedef struct sweep {
     gvn_mirror leading, directions, scores, keys, floors, edges;
@@ -31,6 +32,12 @@ static void fill_directions(const gvn_densest_options *options, float *direction
     }
 }
 
+/* A core that is too small to share out may still have candidates enough. */
+static int threads_for(const gvn_search *search) {
+    const double members = (double)search->options.directions * search->k;
+    return (int)fmin(search->workspace.operation->device->threads, 1 + members / MEMBERS_A_THREAD);
+}
+
 static gvn_status prepare(gvn_search *search, sweep *self, int *batch, gvn_error *error) {
     gvn_workspace *workspace = &search->workspace;
     const int32_t length = search->core.rows.vertex_count;
@@ -49,6 +56,7 @@ static gvn_status prepare(gvn_search *search, sweep *self, int *batch, gvn_error
     GVN_TRY(gvn_mirror_create(workspace, count, direction_bytes, &self->directions, error));
     fill_directions(&search->options, self->directions.host);
     GVN_TRY(gvn_mirror_push(workspace, &self->directions, error));
+    workspace->graph.threads = GVN_MAX(workspace->graph.threads, threads_for(search));
     const size_t wanted = workspace->resident
                               ? BATCH_BYTES / row_bytes
                               : (size_t)BATCH_FOR_A_THREAD * (size_t)workspace->graph.threads;

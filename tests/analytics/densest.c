@@ -1,6 +1,7 @@
 /* The densest subgraph on the CPU, against brute force and the best that is known for real graphs.
  */
 #include "bench/cases/random_graphs.h"
+#include "src/analytics/tridiagonal.h"
 #include "tests/analytics/support.h"
 
 enum {
@@ -111,6 +112,64 @@ static void a_clique_below_many_hubs_is_found(void **state) {
     gvn_graph_release(graph);
 }
 
+/* Each vertex joins the three before it, so that k of them have at most 3 k - 6 edges. */
+static void the_order_of_peeling_proves_an_answer_best(void **state) {
+    int32_t ends[600][2];
+    for (int edge = 0; edge < 600; edge++)
+        memcpy(ends[edge], (int32_t[]){3 + edge / 3, edge / 3 + edge % 3}, sizeof *ends);
+    gvn_graph *graph = graph_of(*state, 203, 600, ends[0], NULL, GVN_GRAPH_SIMPLE);
+    const gvn_densest_summary summary = find(*state, graph, 20);
+    assert_true(summary.edges == 54 && summary.upper_bound == summary.density);
+    assert_true(isnan(summary.spannogram_density));
+    gvn_graph_release(graph);
+}
+
+/*
+ * Peeling keeps a part of 14 vertices that each lack one edge. The only clique of 10 has a lower
+ * degree, which the search must not leave out.
+ */
+static void a_clique_beside_a_near_clique_is_found(void **state) {
+    int32_t ends[200][2];
+    int count = 0;
+    for (int one = 0; one < 24; one++)
+        for (int other = one < 14 ? 0 : 14; other < one; other++)
+            if (one >= 14 || other != (one ^ 1))
+                memcpy(ends[count++], (int32_t[]){one, other}, sizeof *ends);
+    gvn_graph *graph = graph_of(*state, 24, count, ends[0], NULL, GVN_GRAPH_SIMPLE);
+    const gvn_densest_summary summary = find(*state, graph, 10);
+    assert_true(summary.peeling_density < 9 && summary.density == 9);
+    gvn_graph_release(graph);
+}
+
+/* Lanczos gives zeros beside the diagonal, and equal values on it, once its space is exhausted. */
+static void tridiagonal_matrices_are_diagonalized(void **state) {
+    uint64_t random = 1;
+    for (int trial = 0; trial < 120; trial++) {
+        const int size = 1 + trial % 40;
+        double diagonal[40], beside[40], values[40], lost[40], vectors[40 * 40] = {0};
+        for (int row = 0; row < size; row++) {
+            values[row] = diagonal[row] = trial % 3 == 0 ? 0 : floor(4 * random_uniform(&random));
+            lost[row] = beside[row] = trial % 3 == 1 && row % 4 == 0 ? 0 : random_uniform(&random);
+        }
+        assert_true(gvn_tridiagonal_solve((gvn_tridiagonal){size, values, lost, vectors}));
+        for (int row = 0; row < size; row++)
+            for (int column = 0; column <= row; column++) {
+                double entry = 0, overlap = 0;
+                for (int which = 0; which < size; which++) {
+                    const double term =
+                        vectors[which * size + row] * vectors[which * size + column];
+                    entry += values[which] * term;
+                    overlap += term;
+                }
+                const double off = column == row - 1 ? beside[column] : 0;
+                assert_true(fabs(entry - (column == row ? diagonal[row] : off)) < 1e-13);
+                assert_true(fabs(overlap - (column == row)) < 1e-13);
+            }
+    }
+    assert_false(gvn_tridiagonal_solve(
+        (gvn_tridiagonal){2, (double[]){1, 1}, (double[]){NAN}, (double[4]){0}}));
+}
+
 static void real_graphs_reach_the_best_that_is_known(void **state) {
     static const struct {
         const char *name;
@@ -119,7 +178,7 @@ static void real_graphs_reach_the_best_that_is_known(void **state) {
     } known[] = {
         {"data/graphs/facebook_combined.txt.gz", {100, 500}, {97.46, 126.00}, {99, 127.1}},
         {"data/graphs/ca-AstroPh.txt.gz", {100, 500}, {60.38, 63.36}, {64.5, 64.3}},
-        {"data/graphs/email-Enron.txt.gz", {50, 100}, {37.28, 51.14}, {49, 74.9}},
+        {"data/graphs/email-Enron.txt.gz", {50, 100}, {37.28, 51.14}, {48.2, 66.7}},
         {"data/graphs/web-NotreDame.txt.gz", {100, 500}, {99, 148.08}, {99, 157.6}},
     };
     const gvn_graph_read_options options = {sizeof options, .form = GVN_GRAPH_SIMPLE};
@@ -217,6 +276,9 @@ int main(void) {
         cmocka_unit_test(brute_force_lies_between_the_answer_and_the_bound),
         cmocka_unit_test(the_spannogram_finds_what_peeling_drops),
         cmocka_unit_test(a_clique_below_many_hubs_is_found),
+        cmocka_unit_test(the_order_of_peeling_proves_an_answer_best),
+        cmocka_unit_test(a_clique_beside_a_near_clique_is_found),
+        cmocka_unit_test(tridiagonal_matrices_are_diagonalized),
         cmocka_unit_test(real_graphs_reach_the_best_that_is_known),
         cmocka_unit_test(form_threads_and_memory_change_nothing),
         cmocka_unit_test(wrong_calls_are_named_and_a_call_can_be_cancelled),
