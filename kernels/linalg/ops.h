@@ -1,4 +1,4 @@
-/* Dense products in device memory. The CPU has no kernel of its own: it uses its BLAS. */
+/* Dense products in device memory. */
 #ifndef GRAVANE_KERNELS_LINALG_OPS_H
 #define GRAVANE_KERNELS_LINALG_OPS_H
 
@@ -22,5 +22,13 @@ typedef struct gvn_product {
 
 /* With a kernel of our own, which takes any strides. */
 gvn_status gvn_multiply_in_tiles(gvn_device *device, const gvn_product *product, gvn_error *error);
+
+/* The CPU's own kernel, which takes only the products at which it beats the BLAS. */
+typedef struct gvn_linalg_ops {
+    bool (*beats_blas)(const gvn_gemm *gemm);
+    gvn_status (*multiply)(const gvn_device *device, const gvn_gemm *gemm, gvn_error *error);
+} gvn_linalg_ops;
+
+GVN_DECLARE_CPU_BUILDS(gvn_linalg_ops, gvn_linalg_cpu);
 
 #endif

@@ -5,7 +5,8 @@
 #include <string.h>
 
 enum {
-    FOLD_RUN = 2048
+    FOLD_RUN = 2048,
+    WIDE_VARIABLES = 64,
 };
 
 static double *on_host(gvn_address address) {
@@ -22,8 +23,19 @@ static gvn_chunk measure_chunk(const gvn_moment_plan *plan) {
     return gvn_chunk_measure(&host, &plan->stairs, plan->blocking.piece_samples);
 }
 
+/* Otherwise the kernel whose vectors run along the samples is as fast, or faster. */
+static bool is_wide_covariance(const gvn_moment_plan *plan) {
+    return GVN_LANES >= 8 && plan->stairs.orders.highest == 2 &&
+           plan->blocking.variable_stride == 1 && plan->blocking.variables >= WIDE_VARIABLES;
+}
+
+static size_t thread_bytes(const gvn_moment_plan *plan) {
+    return is_wide_covariance(plan) ? gvn_covariance_bytes(&plan->blocking)
+                                    : measure_chunk(plan).bytes;
+}
+
 static size_t scratch_bytes(const gvn_moment_plan *plan) {
-    return gvn_size_multiply(measure_chunk(plan).bytes, (size_t)plan->device->threads);
+    return gvn_size_multiply(thread_bytes(plan), (size_t)plan->device->threads);
 }
 
 /* Half of the room stays for the sums: panels get narrower, and then threads fewer. */
@@ -50,10 +62,14 @@ static int count_shares(const gvn_staircase *stairs, int64_t units, int threads)
 }
 
 static void sum_unit(const gvn_moment_plan *plan, gvn_batch batch, int64_t unit,
-                     const gvn_chunk *chunk, gvn_share share, double *sums) {
+                     const gvn_chunk *chunk, void *scratch, gvn_share share, double *sums) {
     gvn_piece piece = gvn_unit_at(&plan->blocking, batch, unit);
     const gvn_centre *centres =
         plan->centres + (batch.first_block + unit % batch.blocks) * plan->blocking.variables;
+    if (is_wide_covariance(plan)) {
+        gvn_covariance_sum(plan, &piece, centres, share, scratch, sums);
+        return;
+    }
     int64_t begin = piece.begin;
     do {
         int64_t count = GVN_MIN(chunk->capacity, piece.end - begin);
@@ -71,11 +87,14 @@ static gvn_status sum(const gvn_moment_plan *plan, gvn_batch batch, const gvn_me
 #pragma omp parallel num_threads(threads)
     {
         gvn_chunk chunk = measure_chunk(plan);
-        gvn_chunk_place(&chunk,
-                        (char *)plan->scratch->host + chunk.bytes * (size_t)omp_get_thread_num());
+        char *scratch =
+            (char *)plan->scratch->host + thread_bytes(plan) * (size_t)omp_get_thread_num();
+        if (!is_wide_covariance(plan))
+            gvn_chunk_place(&chunk, scratch);
 #pragma omp for schedule(dynamic) nowait
         for (int64_t task = 0; task < units * shares; task++)
-            sum_unit(plan, batch, task / shares, &chunk, (gvn_share){(int)(task % shares), shares},
+            sum_unit(plan, batch, task / shares, &chunk, scratch,
+                     (gvn_share){(int)(task % shares), shares},
                      on_host(sums) + task / shares * entries);
     }
     return GVN_OK;

@@ -12,6 +12,8 @@
 #define gvn_chunk_measure GVN_VARIANT_OF(gvn_chunk_measure)
 #define gvn_chunk_place GVN_VARIANT_OF(gvn_chunk_place)
 #define gvn_chunk_sum GVN_VARIANT_OF(gvn_chunk_sum)
+#define gvn_covariance_bytes GVN_VARIANT_OF(gvn_covariance_bytes)
+#define gvn_covariance_sum GVN_VARIANT_OF(gvn_covariance_sum)
 
 /* Fewer operations than this are not worth waking a thread. */
 #define GVN_WORK_FOR_THREADS 2e4
@@ -51,5 +53,11 @@ typedef struct gvn_share {
 /* Sets the share's entries of `sums` to their sums over `samples`, or adds those. */
 void gvn_chunk_sum(const gvn_chunk *chunk, int64_t samples, gvn_share share, bool add,
                    double *sums);
+
+/* Sets a share of a piece's sums of order 2, where each sample's variables lie side by side. */
+void gvn_covariance_sum(const gvn_moment_plan *plan, const gvn_piece *piece,
+                        const gvn_centre *centres, gvn_share share, void *scratch, double *sums);
+/* One thread's scratch for that: a multiple of GVN_ALIGNMENT. */
+size_t gvn_covariance_bytes(const gvn_blocking *blocking);
 
 #endif

@@ -2,6 +2,7 @@
 #include "base/range.h"
 #include "base/threads.h"
 #include "kernels/common/feeding.h"
+#include "kernels/linalg/cpu_tile.h"
 #include "kernels/moments/cpu.h"
 
 #include <math.h>
@@ -14,6 +15,7 @@ enum {
     SURVEY_SAMPLES = 64,
     SURVEY_VARIABLES = 32,
     SURVEY_LANES = 8,
+    SURVEY_AHEAD = 4,
     WIDE_SURVEY_VARIABLES = 256,
 };
 
@@ -150,10 +152,14 @@ static void survey_wide_rows(const gvn_moment_plan *plan, const gvn_piece *piece
     const int64_t width = variables.end - variables.begin;
     const void *data = plan->data;
     const bool single = plan->type == GVN_FLOAT32;
+    const int64_t size = (int64_t)gvn_type_size(plan->type);
     for (int64_t i = 0; i < width; i++)
         origins[i] = lows[i] = highs[i] = value_at(plan, piece, 0, variables.begin + i);
     for (int64_t sample = piece->begin; sample < piece->end; sample++) {
         const int64_t first = gvn_sample_at(&plan->blocking, piece, sample) + variables.begin;
+        const int64_t later = GVN_MIN(sample + SURVEY_AHEAD, piece->end - 1);
+        const int64_t ahead = gvn_sample_at(&plan->blocking, piece, later) + variables.begin;
+        gvn_prefetch_bytes((const char *)data + ahead * size, width * size);
         double *lane = sums[(sample - piece->begin) % SURVEY_LANES];
         for (int64_t i = 0; i < width; i++) {
             const double value = element(data, single, first + i);

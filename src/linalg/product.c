@@ -50,7 +50,11 @@ static gvn_status multiply_with_blas(gvn_device *device, const gvn_product *prod
         .b = flip ? flipped(a) : b,
         .c = flip ? flipped(c) : c,
     };
-    return gvn_device_gemm(device, &gemm, error);
+    static const gvn_linalg_ops *const builds[] = GVN_CPU_BUILDS(gvn_linalg_cpu);
+    const gvn_linalg_ops *ours = builds[device->capabilities.instruction_set];
+    return !gvn_device_runs_kernels(device) && ours->beats_blas(&gemm)
+               ? ours->multiply(device, &gemm, error)
+               : gvn_device_gemm(device, &gemm, error);
 }
 
 gvn_status gvn_device_multiply(gvn_device *device, const gvn_product *product, gvn_error *error) {

@@ -77,7 +77,7 @@ static int64_t choose_capacity(const gvn_moment_job *job) {
     /* The first copy has nothing to overlap with, so copied batches are smaller. */
     double gpu_bytes = stages_input(job) ? 0x1p28 : 0x1p30;
     double useful =
-        on_gpu(job) ? gpu_bytes / bytes : threads * GVN_MAX(4, (int64_t)(0x1p20 / bytes));
+        on_gpu(job) ? gpu_bytes / bytes : threads * GVN_MAX(1, (int64_t)(0x1p20 / bytes));
     double work = device->capabilities.info.kind == GVN_DEVICE_CPU ? 0x1p34 * threads : 0x1p40;
     double prompt = GVN_MIN(work / gvn_unit_work(job), 0x1p20);
     return (int64_t)GVN_MAX(GVN_MIN(GVN_MIN(fitting, whole), GVN_MIN(useful, prompt)), 1);

@@ -2,6 +2,7 @@
 #include "tests/linalg/trial.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static void every_layout(void **state) {
     check_layouts(*state, GVN_FLOAT32, SCATTERED);
@@ -75,20 +76,40 @@ static void the_bits_do_not_depend_on_the_threads(void **state) {
     for (int i = 0; i < COUNT; i++)
         values[i] = 1.0f / (float)(1 + i % 977);
     gvn_array a = gvn_matrix(values, GVN_FLOAT32, SIDE, SIDE);
-    for (int run = 1; run <= 2; run++) {
+    /* With its columns contiguous, `a` goes to the BLAS on every instruction set. */
+    for (int run = 0; run < 6; run++) {
         gvn_context_options options = GVN_CONTEXT_OPTIONS_INIT;
-        options.threads = 2 * run - 1;
-        gvn_array c = gvn_matrix(values + run * COUNT, GVN_FLOAT32, SIDE, SIDE);
+        options.threads = (int[]){1, 3, 8}[run % 3];
+        a.strides[run / 3] = SIDE;
+        a.strides[1 - run / 3] = 1;
+        float *result = values + (run % 3 ? 2 : 1) * COUNT;
+        memcpy(result, values, COUNT * sizeof *values);
+        gvn_array c = gvn_matrix(result, GVN_FLOAT32, SIDE, SIDE);
         gvn_error error;
         ASSERT_OK(gvn_context_configure(*state, &options, &error));
-        ASSERT_OK(gvn_matrix_multiply(*state, 1, &a, &a, 0, &c, &error));
+        ASSERT_OK(gvn_matrix_multiply(*state, 0.3, &a, &a, 0.7, &c, &error));
+        assert_memory_equal(result, values + COUNT, COUNT * sizeof *values);
     }
-    assert_memory_equal(values + COUNT, values + 2 * COUNT, COUNT * sizeof *values);
     free(values);
     check_product(
         *state, (trial){GVN_FLOAT64, 390, 801, 3, 1, .layouts = {BY_COLUMNS, BY_COLUMNS, PADDED}});
     check_product(*state,
                   (trial){GVN_FLOAT32, 801, 390, 3, 0, .layouts = {BY_ROWS, PADDED, SCATTERED}});
+}
+
+/* With AVX-512 these are Gravane's own: rows, columns and depths that end within a tile or block.
+ */
+static void large_products_end_anywhere(void **state) {
+    static const trial trials[] = {
+        {GVN_FLOAT32, 67, 497, 33, 0, .layouts = {BY_ROWS, BY_ROWS, BY_ROWS}},
+        {GVN_FLOAT64, 131, 253, 385, 2, .layouts = {PADDED, PADDED, PADDED}},
+        {GVN_FLOAT32, 389, 85, 391, 0, .layouts = {PADDED, BY_COLUMNS, PADDED}},
+        {GVN_FLOAT64, 4099, 9, 32, 1, .layouts = {BY_ROWS, BY_COLUMNS, BY_ROWS}},
+        {GVN_FLOAT32, 11, 3001, 40, 3, .layouts = {BY_COLUMNS, BY_COLUMNS, BY_COLUMNS}},
+        {GVN_FLOAT64, 64, 2203, 70, 0, .layouts = {SCATTERED, BY_ROWS, PADDED}},
+    };
+    for (size_t i = 0; i < sizeof trials / sizeof *trials; i++)
+        check_product(*state, trials[i]);
 }
 
 static void a_deep_product_is_cut_into_slabs(void **state) {
@@ -125,6 +146,7 @@ int main(void) {
         cmocka_unit_test_setup(wrong_calls_are_refused, test_hide_the_vendors_gemm),
     };
     const struct CMUnitTest on_the_cpu[] = {cmocka_unit_test(the_bits_do_not_depend_on_the_threads),
+                                            cmocka_unit_test(large_products_end_anywhere),
                                             cmocka_unit_test(a_deep_product_is_cut_into_slabs)};
     return TEST_ON_DEVICES(tests, TEST_EVERY_DEVICE) + TEST_ON_DEVICES(on_the_cpu, TEST_CPU);
 }

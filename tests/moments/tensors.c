@@ -51,6 +51,14 @@ static void shapes_straddle_tiles_chunks_and_pieces(void **state) {
     check_moments(*state, SHAPE(1, 700, 33), options_for(3, GVN_MOMENT_RAW, 0), 2);
 }
 
+/* The edges of a vector, a panel and a block of panels, and several chunks and pieces. */
+static void wide_covariances(void **state) {
+    static const int64_t shapes[][3] = {{1, 2100, 65}, {3, 1, 72}, {2, 257, 79},
+                                        {1, 30, 88},   {1, 5, 97}, {1, 256, 301}};
+    for (unsigned i = 0; i < sizeof shapes / sizeof *shapes; i++)
+        check_moments(*state, shapes[i], options_for(2, i % 3, GVN_ROUTE_AUTO), i % 2);
+}
+
 /* The vendors' libraries are slow to start, and have their turn among the large cases. */
 static void both_routes_agree(void **state) {
     bool own_gemm = is_cpu(*state) || strncmp(test_device_info(*state).name, "simulator", 9) == 0;
@@ -149,6 +157,24 @@ static void memory_and_threads_change_no_bit(void **state) {
     release(&samples);
 }
 
+/* Three threads share the rows of each piece, and the limit leaves room for only one thread. */
+static void a_wide_covariance_repeats(void **state) {
+    held samples = hold(GVN_FLOAT64, SHAPE(1, 4200, 130), false), tensors[3];
+    const gvn_moments_options options = options_for(2, GVN_MOMENT_CENTRAL, GVN_ROUTE_AUTO);
+    fill(&samples.array, 1, 0);
+    gvn_error error;
+    for (int i = 0; i < 3; i++) {
+        gvn_context *context = open_limited(*state, i ? 3 : 1, i == 2 ? 650000 : 0);
+        tensors[i] = hold_tensor(GVN_FLOAT64, 1, 130, 2, false, false);
+        ASSERT_OK(gvn_moments(context, &samples.array, &options, &tensors[i].array, &error));
+        assert_memory_equal(tensors[i].array.data, tensors[0].array.data, tensors[0].bytes);
+        gvn_context_close(context);
+    }
+    for (int i = 0; i < 3; i++)
+        release(&tensors[i]);
+    release(&samples);
+}
+
 static void check_product(gvn_context *context, int count, int64_t columns, unsigned form) {
     gvn_type type = form & 1 ? GVN_FLOAT32 : GVN_FLOAT64;
     const int64_t rows[] = {3, 5, 1, 2}, all_rows = count == 4 ? 30 : 15;
@@ -195,5 +221,7 @@ int main(void) {
         cmocka_unit_test(memory_and_threads_change_no_bit),
         cmocka_unit_test(khatri_rao_products),
     };
-    return TEST_ON_DEVICES(tests, TEST_EVERY_DEVICE);
+    const struct CMUnitTest on_the_cpu[] = {cmocka_unit_test(wide_covariances),
+                                            cmocka_unit_test(a_wide_covariance_repeats)};
+    return TEST_ON_DEVICES(tests, TEST_EVERY_DEVICE) + TEST_ON_DEVICES(on_the_cpu, TEST_CPU);
 }
