@@ -18,7 +18,8 @@ enum {
 
 static gvn_status multiply(gvn_context *context, gvn_error *error) {
     static float values[2][SIDE * SIDE];
-    gvn_array a = gvn_matrix(values[0], GVN_FLOAT32, SIDE, SIDE);
+    /* By columns, it goes to OpenBLAS on every instruction set. */
+    gvn_array a = {GVN_FLOAT32, 2, {SIDE, SIDE}, {1, SIDE}, .data = values[0]};
     gvn_array c = gvn_matrix(values[1], GVN_FLOAT32, SIDE, SIDE);
     return gvn_matrix_multiply(context, 1, &a, &a, 0, &c, error);
 }
