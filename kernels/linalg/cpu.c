@@ -130,15 +130,22 @@ GVN_INLINE void multiply_tile(const block *self, bool single, int vectors, int64
     }
 }
 
+GVN_INLINE void multiply_strip(const block *self, bool single, int64_t top) {
+    for (int64_t left = 0; left < self->width; left += PANEL_BYTES)
+        if (self->width - left > (int64_t)2 * VECTOR_BYTES)
+            multiply_tile(self, single, 3, top, left);
+        else if (self->width - left > VECTOR_BYTES)
+            multiply_tile(self, single, 2, top, left);
+        else
+            multiply_tile(self, single, 1, top, left);
+}
+
+/* Threads start at different rows, or they would all wait for the same fresh page of c. */
 GVN_INLINE void multiply_tiles(const block *self, bool single) {
-    for (int64_t top = 0; top < self->rows; top += GVN_TILE_ROWS)
-        for (int64_t left = 0; left < self->width; left += PANEL_BYTES)
-            if (self->width - left > (int64_t)2 * VECTOR_BYTES)
-                multiply_tile(self, single, 3, top, left);
-            else if (self->width - left > VECTOR_BYTES)
-                multiply_tile(self, single, 2, top, left);
-            else
-                multiply_tile(self, single, 1, top, left);
+    const int64_t strips = gvn_divide_up(self->rows, GVN_TILE_ROWS);
+    int64_t strip = strips * omp_get_thread_num() / omp_get_num_threads();
+    for (int64_t done = 0; done < strips; done++, strip = strip + 1 < strips ? strip + 1 : 0)
+        multiply_strip(self, single, strip * GVN_TILE_ROWS);
 }
 
 GVN_APART void multiply_block(const block *self) {
@@ -164,7 +171,8 @@ typedef struct grid {
 
 /* Each part down packs b again, and each part across reads a again. */
 static grid choose_grid(const block *whole, size_t cache_bytes, int threads) {
-    grid best = {.depth = gvn_divide_up(whole->depth, gvn_divide_up(whole->depth, DEEPEST_BLOCK))};
+    const int64_t slabs = gvn_divide_up(whole->depth, DEEPEST_BLOCK);
+    grid best = {.down = 1, .across = 1, .depth = gvn_divide_up(whole->depth, slabs)};
     const int64_t room = (int64_t)cache_bytes / 2;
     best.panels = GVN_MAX(room / (best.depth * PANEL_BYTES), 1);
     const int64_t fewest = gvn_divide_up(whole->width, best.panels * PANEL_BYTES);
