@@ -162,11 +162,12 @@ def table_in_c(track: Track, path: Path, shape: tuple[int, int]) -> races.Work:
     def read() -> Any:
         reader = open_reader()
         library.call("gvn_reader_next", reader, shape[0], piece)
+        if path.suffix == ".npy":  # It is only mapped, so nothing has been read yet.
+            library.call("gvn_reader_copy", reader, values := np.empty(shape))
+            return values
         numbers = layout.from_address(piece.data)
         numbers.owner = reader  # type: ignore[attr-defined]
-        values = np.frombuffer(numbers).reshape(shape)
-        # A .npy file is only mapped, so nothing would have been read without a copy.
-        return values.copy() if path.suffix == ".npy" else values
+        return np.frombuffer(numbers).reshape(shape)
 
     return read
 
