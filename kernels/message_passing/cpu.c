@@ -180,4 +180,4 @@ gvn_status gvn_cpu_sweep(gvn_device *device, const gvn_step *step, sweep *job, g
 }
 
 const gvn_step_ops GVN_VARIANT_OF(gvn_steps_cpu) = {
-    {gvn_cpu_fold_in_slabs, gvn_cpu_map, gvn_cpu_attend}, GVN_BIT_MASKS};
+    {gvn_cpu_fold_in_slabs, gvn_cpu_map, gvn_cpu_attend}, GVN_BIT_MASKS, gvn_cpu_to_winners};

@@ -28,9 +28,18 @@ GVN_INLINE gvn_floats exponential(gvn_floats x) {
 #define gvn_cpu_prepare GVN_VARIANT_OF(gvn_cpu_prepare)
 
 #define gvn_cpu_fold_in_slabs GVN_VARIANT_OF(gvn_cpu_fold_in_slabs)
+#define gvn_cpu_to_winners GVN_VARIANT_OF(gvn_cpu_to_winners)
 
 /* gvn_cpu_fold_in_slabs calls gvn_cpu_fold on all the columns, or on those that fit a cache. */
 gvn_step_function gvn_cpu_fold_in_slabs, gvn_cpu_fold, gvn_cpu_map, gvn_cpu_attend;
+
+gvn_status gvn_cpu_to_winners(gvn_device *device, const gvn_step *step, const gvn_side *by_source,
+                              bool *done, gvn_error *error);
+
+/* As gvn_if_extreme decides. */
+GVN_INLINE gvn_mask is_extreme(gvn_floats message, gvn_floats extreme) {
+    return (gvn_mask)(gvn_equal(message, extreme) | ~gvn_equal(message, message));
+}
 
 /* A loop with a copy for each use. A sanitizer makes copies slow to build, and no faster to run. */
 #ifdef __SANITIZE_ADDRESS__

@@ -213,8 +213,8 @@ GVN_INLINE gvn_floats operand_at(const folder *self, const position_rows *at, in
 /* The lanes in which a message is its target's extreme. */
 GVN_INLINE gvn_mask find_extremes(const folder *self, const position_rows *at, int vector) {
     const gvn_floats message = operand_at(self, at, GVN_A, vector);
-    const gvn_mask equal = gvn_equal(message, operand_at(self, at, GVN_B, vector));
-    return at->shortcut == WITHOUT_NAN ? equal : (gvn_mask)(equal | ~gvn_equal(message, message));
+    const gvn_floats extreme = operand_at(self, at, GVN_B, vector);
+    return at->shortcut == WITHOUT_NAN ? gvn_equal(message, extreme) : is_extreme(message, extreme);
 }
 
 /* The same, through the marks. Those of the first vector come last, without its overlap. */

@@ -1,4 +1,5 @@
 cpu_sources += files('cpu.c', 'cpu_attend.c', 'cpu_fold.c', 'cpu_map.c', 'cpu_slabs.c')
+cpu_sources += files('cpu_winners.c')
 library_sources += files('gpu.c', 'gpu_sorting.c', 'host_sorting.c')
 kernel_texts += files('sorting.cl', 'steps.cl')
 

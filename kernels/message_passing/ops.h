@@ -151,6 +151,13 @@ typedef gvn_status gvn_step_function(gvn_device *device, const gvn_step *step, g
 typedef struct gvn_step_ops {
     gvn_step_function *run[GVN_STEP_KINDS];
     bool takes_marks; /* They pay only where a comparison gives bits. */
+    /*
+     * The CPU's alone. If it suits the step, sets `done` and does both of the folds that take a
+     * gradient C through the extremes B of A, without weights. The side is by target, and OUT goes
+     * by neighbour.
+     */
+    gvn_status (*to_winners)(gvn_device *device, const gvn_step *step, const gvn_side *by_source,
+                             bool *done, gvn_error *error);
 } gvn_step_ops;
 
 GVN_DECLARE_CPU_BUILDS(gvn_step_ops, gvn_steps_cpu);

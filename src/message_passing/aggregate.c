@@ -161,10 +161,33 @@ static gvn_status flow_back(const gvn_operation *operation, gvn_plan *plan,
     return GVN_OK;
 }
 
+/* The CPU has a shorter way through the extremes of some graphs. */
+static gvn_status flow_to_winners(gvn_device *device, gvn_plan *plan, const gvn_aggregation *job,
+                                  const gvn_aggregation_gradients *gradients, bool *done,
+                                  gvn_error *error) {
+    const gvn_step_ops *ops = gvn_step_ops_of(device);
+    if (!ops->to_winners ||
+        (job->reduction != GVN_REDUCE_MIN && job->reduction != GVN_REDUCE_MAX) || job->scatter ||
+        job->weights.address.memory || !gradients->values.address.memory)
+        return GVN_OK;
+    const gvn_plan_arrays *arrays;
+    GVN_TRY(gvn_plan_on_host(plan, &arrays, error));
+    gvn_step step = step_for(job, GVN_FOLD, GVN_THROUGH_EXTREME);
+    step.side = &arrays->by_target;
+    step.views[GVN_B] = gvn_view_of(job->out, GVN_BY_ROW);
+    step.views[GVN_C] = gvn_view_of(gradients->out, GVN_BY_ROW);
+    step.views[GVN_OUT] = gvn_view_of(gradients->values, GVN_BY_NEIGHBOUR);
+    return ops->to_winners(device, &step, &arrays->by_source, done, error);
+}
+
 gvn_status gvn_queue_aggregate_backward(const gvn_operation *operation, gvn_plan *plan,
                                         const gvn_aggregation *job,
                                         const gvn_aggregation_gradients *gradients,
                                         gvn_error *error) {
+    bool done = false;
+    GVN_TRY(flow_to_winners(operation->device, plan, job, gradients, &done, error));
+    if (done)
+        return GVN_OK;
     temporaries held = {0};
     gvn_status status = flow_back(operation, plan, job, gradients, &held, error);
     gvn_temporary_free(operation->device, &held.shares);

@@ -8,8 +8,8 @@
 #include <string.h>
 
 enum {
-    SOURCES = 23,
-    TARGETS = 19,
+    SOURCES = 47,
+    TARGETS = 43,
     EDGES = 4603,
     HUB = 2100, /* The first edges join one source and one target, whose rows are then cut. */
     WIDEST = 257,
@@ -27,23 +27,55 @@ static int draw(int count) {
     return (int)(state >> 8) % count;
 }
 
-/* Every other column has many ties, a few have a NaN, and the last target has no edges. */
-static gvn_plan *make_problem(gvn_context *context) {
-    static int32_t ends[2][EDGES];
+/* In any order, with repeats and hubs. */
+static int scatter_edges(int32_t (*ends)[EDGES]) {
     for (int edge = 0; edge < EDGES; edge++) {
         ends[1][edge] = edge < HUB ? 0 : draw(TARGETS - 1);
         ends[0][edge] = edge < HUB ? 0 : (ends[1][edge] + draw(6)) % SOURCES;
-        weights[edge] = (float)draw(1000) / 777;
     }
+    return EDGES;
+}
+
+/* By source and then by target. Target 1 has few edges, and target 2 has one of them twice. */
+static int list_edges(int32_t (*ends)[EDGES]) {
+    int count = 0;
+    for (int source = 1; source < SOURCES; source++)
+        for (int target = 0; target < TARGETS - 1; target++) {
+            const int copies = target == 1                  ? source < 5
+                               : target == 2 && source == 9 ? 2
+                                                            : draw(8) > 0;
+            for (int copy = 0; copy < copies && (source != 7 || target == 5); copy++, count++) {
+                ends[0][count] = source;
+                ends[1][count] = target;
+            }
+        }
+    return count;
+}
+
+typedef enum shape {
+    SCATTERED, /* Every other column has many ties. */
+    LISTED,    /* Ties are rare. */
+    REVERSED,  /* The same, from the last edge to the first. */
+} shape;
+
+/* A few columns have a NaN, and the last target has no edges. */
+static gvn_plan *make_problem(gvn_context *context, shape kind) {
+    static int32_t ends[2][EDGES];
+    const int count = kind == SCATTERED ? scatter_edges(ends) : list_edges(ends);
+    for (int edge = 0; edge < EDGES; edge++)
+        weights[edge] = (float)draw(1000) / 777;
     for (int column = 0; column < WIDEST; column++) {
         for (int row = 0; row < SOURCES; row++)
-            values[row][column] = (float)(draw(column % 2 ? 3 : 100000) - 1) / 7;
+            values[row][column] =
+                (float)(draw(column % 2 && kind == SCATTERED ? 3 : 100000) - 1) / 7;
         for (int row = 0; row < TARGETS; row++)
             flow[row][column] = (float)draw(100000) / 13;
         if (column % 16 == 3)
-            values[draw(SOURCES)][column] = NAN;
+            values[7][column] = NAN;
     }
-    const gvn_array edges = gvn_matrix(ends, GVN_INT32, 2, EDGES);
+    gvn_array edges = gvn_matrix(&ends[0][kind == REVERSED ? count - 1 : 0], GVN_INT32, 2, count);
+    edges.strides[0] = EDGES;
+    edges.strides[1] = kind == REVERSED ? -1 : 1;
     gvn_plan *plan;
     gvn_error error;
     ASSERT_OK(gvn_plan_create(context, &edges, SOURCES, TARGETS, NULL, &plan, &error));
@@ -66,7 +98,7 @@ static void run_columns(gvn_plan *plan, task job, int first, int count, results 
     const gvn_array given = columns_of(&flow[0][first], TARGETS, count);
     const gvn_array out = columns_of(&found->out[0][first], TARGETS, count);
     const gvn_array gradient = columns_of(&found->gradient[0][first], SOURCES, count);
-    const gvn_array each = gvn_matrix(weights, GVN_FLOAT32, EDGES, 1);
+    const gvn_array each = gvn_matrix(weights, GVN_FLOAT32, gvn_plan_measure(plan).edges, 1);
     const gvn_array *w = job.weighted ? &each : NULL;
     gvn_error error;
     ASSERT_OK(gvn_aggregate(plan, job.reduction, &x, w, &out, NULL, &error));
@@ -106,33 +138,53 @@ static void set_up(gvn_context *context, int threads, size_t own_cache, size_t l
     test_capabilities(context)->cache_bytes[2] = 1 << 24;
 }
 
-static void columns_keep_their_bits(void **state) {
+static void assert_routes(gvn_context *context, shape kind) {
     const task tasks[] = {
         {GVN_REDUCE_SUM, false}, {GVN_REDUCE_SUM, true},  {GVN_REDUCE_MEAN, false},
         {GVN_REDUCE_MIN, false}, {GVN_REDUCE_MAX, false}, {GVN_REDUCE_MAX, true},
     };
     /* Whole rows fit; slabs of 64 columns do; nothing does. Then the limit leaves no room. */
-    const size_t settings[][2] = {{1 << 20, 0}, {2000, 0}, {100, 0}, {1 << 20, 16000}};
+    const size_t settings[][2] = {{1 << 20, 0}, {4100, 0}, {100, 0}, {1 << 20, 16000}};
     static results alone;
-    gvn_plan *plan = make_problem(*state);
+    gvn_plan *plan = make_problem(context, kind);
     for (size_t i = 0; i < sizeof tasks / sizeof *tasks; i++) {
-        set_up(*state, 1, 1 << 20, 0);
+        set_up(context, 1, 100, 0);
         for (int column = 0; column < WIDEST; column++)
             run_columns(plan, tasks[i], column, 1, &alone);
         for (size_t j = 0; j < sizeof settings / sizeof *settings; j++) {
-            set_up(*state, 1 + (int)(i + j) % 3, settings[j][0], settings[j][1]);
+            set_up(context, 1 + (int)(i + j) % 3, settings[j][0], settings[j][1]);
             assert_widths(plan, tasks[i], &alone);
         }
     }
     gvn_plan_release(plan);
 }
 
-/* The extra memory shows that the test above reaches the marks, which need AVX-512. */
+static void columns_keep_their_bits(void **state) {
+    for (shape kind = SCATTERED; kind <= REVERSED; kind++)
+        assert_routes(*state, kind);
+}
+
+/* The way to the winners has a copy of the values and one of the sums, and nothing else. */
+static void winners_are_for_ordered_edges_with_few_ties(void **state) {
+    static results found;
+    for (int turn = 0; turn < 3; turn++) {
+        gvn_plan *plan = make_problem(*state, turn == 1 ? REVERSED : LISTED);
+        if (turn == 2)
+            memset(values, 0, sizeof values);
+        set_up(*state, 1, 1 << 20, 0);
+        run_columns(plan, (task){GVN_REDUCE_MIN, false}, 0, 16, &found);
+        const size_t peak = gvn_context_report(*state).peak_memory;
+        assert_int_equal(peak == sizeof(float[2][SOURCES][16]), turn == 0);
+        gvn_plan_release(plan);
+    }
+}
+
+/* The extra memory shows that the first test reaches the marks, which need AVX-512. */
 static void marks_are_for_wide_rows_with_room(void **state) {
     static results found;
     const bool marking = test_capabilities(*state)->instruction_set == GVN_AVX512;
     const size_t marks = (size_t)EDGES * 100 / 8;
-    gvn_plan *plan = make_problem(*state);
+    gvn_plan *plan = make_problem(*state, SCATTERED);
     set_up(*state, 1, 100, 0);
     run_columns(plan, (task){GVN_REDUCE_MAX, false}, 0, 100, &found);
     assert_int_equal(gvn_context_report(*state).peak_memory > marks, marking);
@@ -143,7 +195,9 @@ static void marks_are_for_wide_rows_with_room(void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(columns_keep_their_bits),
-                                       cmocka_unit_test(marks_are_for_wide_rows_with_room)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(columns_keep_their_bits),
+        cmocka_unit_test(winners_are_for_ordered_edges_with_few_ties),
+        cmocka_unit_test(marks_are_for_wide_rows_with_room)};
     return TEST_ON_DEVICES(tests, TEST_CPU);
 }
