@@ -120,44 +120,68 @@ static void choose_routes(const gvn_device *device, const gvn_step *step, sweep 
     job->far = is_far(device, step);
 }
 
-static void take_own_copies(const gvn_step *step, sweep *job) {
-    const int64_t offset = omp_get_thread_num() * step->copy_floats;
+/* `memory` has `factors` floats for each thread, and then `staged` more. */
+typedef struct workplace {
+    float *memory;
+    int64_t factors, staged;
+} workplace;
+
+static void start_worker(worker *self, const gvn_step *step, const sweep *job, workplace place,
+                         int thread) {
+    self->job = *job;
+    const int64_t first = thread * (place.factors + place.staged);
+    self->factors = place.factors ? place.memory + first : NULL;
+    self->staged = place.staged ? place.memory + first + place.factors : NULL;
     for (int role = GVN_A; role <= GVN_C; role++)
         if (step->views[role].by == GVN_BY_NEIGHBOUR)
-            job->arrays[role].base += offset;
+            self->job.arrays[role].base += thread * step->copy_floats;
     if (job->tails)
-        job->tails += offset;
+        self->job.tails += thread * step->copy_floats;
 }
 
-static gvn_status run_pieces(const gvn_device *device, const gvn_step *step, const sweep *job,
-                             gvn_error *error) {
+static void share_pieces(const gvn_step *step, const sweep *job, workplace place, int threads) {
     const gvn_side *side = step->side;
     const gvn_piece *pieces = gvn_host_pointer(side->pieces);
-    const operand *arrays = job->arrays, out = arrays[GVN_OUT];
-    const bool folds = step->kind == GVN_FOLD;
-    /* Rows that are not whole lines can pass the caches only together. */
-    const bool stages = folds && !job->passing && out.stride == job->width &&
-                        arrays[GVN_ADDEND].base != out.base && is_large(device, out, side->rows);
-    const int64_t factors =
-        job->listing ? gvn_piece_length((int32_t)side->positions, 2 * GVN_CPU_PIECE) : 0;
-    const int64_t each = factors + (stages ? MOST_STAGED : 0);
-    const int threads = threads_for(device, side->positions + side->rows, job->width);
-    float *memory = NULL;
-    if (!gvn_reserve(&memory, &(size_t){0}, (size_t)(threads * each), sizeof(float)))
-        return GVN_OUT_OF_MEMORY(error);
-#pragma omp parallel num_threads(threads)
+    worker self;
+    /* Even a team of one costs a mini-batch an eighth of its time. */
+    if (threads == 1) {
+        start_worker(&self, step, job, place, 0);
+        for (int64_t piece = 0; piece < side->piece_count; piece++)
+            run_piece(&self, &pieces[piece]);
+        gvn_finish_passing();
+        return;
+    }
+#pragma omp parallel num_threads(threads) private(self)
     {
-        worker self;
-        self.job = *job;
-        take_own_copies(step, &self.job);
-        self.factors = job->listing ? memory + omp_get_thread_num() * each : NULL;
-        self.staged = stages ? memory + omp_get_thread_num() * each + factors : NULL;
+        start_worker(&self, step, job, place, omp_get_thread_num());
 #pragma omp for schedule(dynamic, pieces_together(side)) nowait
         for (int64_t piece = 0; piece < side->piece_count; piece++)
             run_piece(&self, &pieces[piece]);
         gvn_finish_passing();
     }
-    gvn_free(memory);
+}
+
+static gvn_status run_pieces(const gvn_device *device, const gvn_step *step, const sweep *job,
+                             gvn_error *error) {
+    const gvn_side *side = step->side;
+    const operand *arrays = job->arrays, out = arrays[GVN_OUT];
+    const bool folds = step->kind == GVN_FOLD;
+    /* Rows that are not whole lines can pass the caches only together. */
+    const bool stages = folds && !job->passing && out.stride == job->width &&
+                        arrays[GVN_ADDEND].base != out.base && is_large(device, out, side->rows);
+    workplace place = {
+        .factors = job->listing ? gvn_piece_length((int32_t)side->positions, 2 * GVN_CPU_PIECE) : 0,
+        .staged = stages ? MOST_STAGED : 0};
+    /* A sum does so little with a vector that a thread needs twice as many. */
+    const bool sums =
+        folds && job->settings.formula == GVN_WEIGHTED && job->settings.combination == GVN_ADDING;
+    const int threads =
+        threads_for(device, (side->positions + side->rows) / (1 + sums), job->width);
+    if (!gvn_reserve(&place.memory, &(size_t){0},
+                     (size_t)(threads * (place.factors + place.staged)), sizeof(float)))
+        return GVN_OUT_OF_MEMORY(error);
+    share_pieces(step, job, place, threads);
+    gvn_free(place.memory);
     return GVN_OK;
 }
 

@@ -121,14 +121,15 @@ GVN_INLINE void prefetch_streams(const folder *self, int64_t position) {
 typedef enum filling {
     ANY_LANES,
     EVERY_LANE,
-    /* At most so many lanes, and is_bare holds. */
+    /* With these, is_bare holds. The last two have at most so many lanes. */
+    EVERY_LANE_BARE,
     FOUR_LANES = 4,
     EIGHT_LANES = 8,
 } filling;
 
-/* Short rows of few columns spend most of their time between rows, on what these rule out. */
+/* Short rows spend much of their time between rows, on what these rule out. */
 GVN_INLINE bool is_bare(const sweep *job) {
-    return !job->far && !job->passing && !job->arrays[GVN_ADDEND].base &&
+    return !job->far && !job->passing && !job->tails && !job->arrays[GVN_ADDEND].base &&
            !job->arrays[GVN_BIAS].base;
 }
 
@@ -138,12 +139,13 @@ SPECIALISED void fold_piece(const sweep *job, const tile *columns, const gvn_pie
     folder known = folder_of(job, columns, piece->slot);
     known.kind = kind;
     known.room = vectors;
-    known.lanes = filled == EVERY_LANE ? GVN_LANES : known.count;
-    if (filled >= FOUR_LANES) {
-        if (known.lanes > (int)filled || known.lanes <= (int)filled - FOUR_LANES)
-            __builtin_unreachable();
+    known.lanes = filled == EVERY_LANE || filled == EVERY_LANE_BARE ? GVN_LANES : known.count;
+    if (filled >= FOUR_LANES &&
+        (known.lanes > (int)filled || known.lanes <= (int)filled - FOUR_LANES))
+        __builtin_unreachable();
+    if (filled >= EVERY_LANE_BARE) {
         known.far = known.passing = false;
-        known.addend.base = NULL;
+        known.tails = known.addend.base = NULL;
     }
     known.begin = piece->begin;
     known.staged = job->staged;
@@ -169,10 +171,14 @@ SPECIALISED void fold_piece(const sweep *job, const tile *columns, const gvn_pie
     }
 }
 
-/* `common` folds also have loops for exactly one vector, which needs no mask, and for less. */
+/* `common` folds also have loops for exactly one vector and for less, and sums one for bare rows.
+ */
 #define DEFINE_PIECE(name, vectors, common, ...)                                                   \
     static void name(const sweep *job, const tile *columns, const gvn_piece *piece) {              \
-        if ((vectors) > 1 || ((common) && columns->count == GVN_LANES))                            \
+        if ((vectors) > 1 && (vectors) <= 4 && (__VA_ARGS__).shortcut == WITH_TAILS &&             \
+            is_bare(job))                                                                          \
+            fold_piece(job, columns, piece, __VA_ARGS__, vectors, EVERY_LANE_BARE);                \
+        else if ((vectors) > 1 || ((common) && columns->count == GVN_LANES))                       \
             fold_piece(job, columns, piece, __VA_ARGS__, vectors, EVERY_LANE);                     \
         else if ((common) && columns->count <= FOUR_LANES && is_bare(job))                         \
             fold_piece(job, columns, piece, __VA_ARGS__, vectors, FOUR_LANES);                     \

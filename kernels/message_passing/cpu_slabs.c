@@ -18,7 +18,7 @@
 typedef struct slabs {
     int roles[3], role_count; /* The operands that go by neighbour. */
     int64_t columns;          /* Of a slab; 0 for no slabs. */
-    int copies;               /* One, or one for each thread of the fold. */
+    int copies;               /* One, or one for each thread that the fold may have. */
     size_t bytes;             /* Of those copies of all those operands. */
 } slabs;
 
