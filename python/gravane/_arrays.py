@@ -66,6 +66,16 @@ def as_array(value: object, name: str) -> Array:
     return _as_numpy(value, name)
 
 
+def is_plain_matrix(value: object) -> bool:
+    """Whether it is NumPy's, with two axes of float32, and so needs no preparing."""
+    return (
+        type(value) is np.ndarray
+        and value.ndim == 2
+        and value.dtype is _FLOAT32
+        and value.flags.aligned
+    )
+
+
 def as_floats(value: object, name: str) -> Array:
     """Likewise, with integers as float64."""
     if type(value) is np.ndarray and value.dtype is _FLOAT32 and value.flags.aligned:

@@ -9,7 +9,7 @@ from collections.abc import Container, Sequence
 from typing import Any, Literal, TypeAlias, Unpack
 
 from gravane import _native
-from gravane._arrays import Array, as_floats, shape_of, type_name
+from gravane._arrays import Array, as_floats, is_plain_matrix, shape_of, type_name
 from gravane._plan_base import SortedEdges, empty_rows, rows_like
 from gravane._settings import Settings
 
@@ -133,12 +133,17 @@ class Plan(SortedEdges):
         return_arg: bool,
         settings: Settings,
     ) -> Array:
+        function = _native.scatter if by_edge else _native.aggregate
+        # On a mini-batch, preparing the arrays takes a tenth of the time.
+        if weight is None and out is None and not return_arg and is_plain_matrix(x):
+            result = rows_like(x, self.num_targets)
+            self._call(function, settings, reduce, x, None, result, None)
+            return result
         x, weight = as_floats(x, "x"), _optional(weight, "weight")
         if _is_tracked(x, weight):
             return _tracked().reduce(self, by_edge, x, reduce, weight, out, return_arg, settings)
         result = rows_like(x, self.num_targets) if out is None else out
         arg = rows_like(x, self.num_targets, "int32") if return_arg else None
-        function = _native.scatter if by_edge else _native.aggregate
         rows = _flat(result) if out is None else out
         self._call(function, settings, reduce, _flat(x), weight, rows, _flat(arg))
         return (result, arg) if return_arg else result
@@ -176,14 +181,19 @@ class Plan(SortedEdges):
         result: Array = None,
         wanted: Sequence[bool] = (True, True),
     ) -> tuple[Array, Array]:
+        function = _native.scatter_backward if by_edge else _native.aggregate_backward
+        rows = self.num_edges if by_edge else self.num_sources
+        # A sum or mean without weights needs only the gradient.
+        if weight is None and reduce in ("sum", "mean") and wanted[0] and is_plain_matrix(gradient):
+            of_x = rows_like(gradient, rows)
+            self._call(function, settings, reduce, None, None, None, gradient, of_x, None)
+            return of_x, None
         gradient = as_floats(gradient, "gradient")
         x, weight = _optional(x, "x"), _optional(weight, "weight")
         if result is None and reduce in ("min", "max"):
             result = self._reduce(by_edge, x, reduce, weight, None, False, settings)
-        rows = self.num_edges if by_edge else self.num_sources
         of_x = rows_like(gradient, rows) if wanted[0] else None
         of_weight = _gradient_for(weight, wanted[1])
-        function = _native.scatter_backward if by_edge else _native.aggregate_backward
         arrays = (_flat(x), weight, _flat(result), _flat(gradient), _flat(of_x), of_weight)
         self._call(function, settings, reduce, *arrays)
         return of_x, of_weight

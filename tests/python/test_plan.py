@@ -122,6 +122,23 @@ def test_types_and_layouts(rng, plan, edges):
         assert_array_equal(gravane.Plan(same).edges(), edges)
 
 
+@pytest.mark.parametrize("reduce", ["sum", "mean", "max"])
+@pytest.mark.parametrize("name", ["aggregate", "scatter"])
+def test_plain_matrices_agree_with_other_arrays(name, reduce):
+    plan = gravane.Plan([[0, 1, 2, 2, 3], [1, 1, 0, 2, 1]], (4, 3))
+    generator = np.random.default_rng(5)
+    x = generator.random((4 if name == "aggregate" else 5, 6), np.float32)
+    flow = generator.random((3, 6), np.float32)
+    forward, backward = getattr(plan, name), getattr(plan, f"{name}_backward")
+    np.testing.assert_array_equal(
+        forward(x, reduce), forward(x[:, None], reduce)[:, 0], strict=True
+    )
+    found, of_weight = backward(flow, x, reduce)
+    expected = backward(flow[:, None], x[:, None], reduce)[0][:, 0]
+    np.testing.assert_array_equal(found, expected, strict=True)
+    assert of_weight is None
+
+
 def test_float32_is_not_copied():
     x, out = np.ones((2, 20_000, 8), np.float32)
     plan = gravane.Plan(np.arange(20_000)[None].repeat(2, 0))
