@@ -5,15 +5,14 @@
 
 enum {
     LARGE_PAGE = 1 << 21,
-    WORTH_A_LARGE_PAGE = 1 << 18, /* So many bytes of small pages cost as much time as one. */
-    FIRST_LARGE_ROOM = 1 << 24,   /* Growth may move an array off its alignment, so it is rare. */
+    FIRST_LARGE_ROOM = 1 << 24, /* Growth may move an array off its alignment, so it is rare. */
 };
 
-void *gvn_allocate_dense(size_t count, size_t size) {
+void *gvn_allocate_dense(size_t count, size_t size, gvn_lifetime lifetime) {
     size_t bytes = gvn_size_multiply(count, size);
-    if (bytes < WORTH_A_LARGE_PAGE)
+    if (bytes < (size_t)lifetime)
         return malloc(GVN_MAX(bytes, 1));
-    if (bytes % LARGE_PAGE >= WORTH_A_LARGE_PAGE)
+    if (bytes % LARGE_PAGE >= (size_t)lifetime)
         bytes = gvn_size_add(bytes, -bytes % LARGE_PAGE);
     void *memory;
     if (bytes > PTRDIFF_MAX || posix_memalign(&memory, LARGE_PAGE, bytes) != 0)
@@ -22,10 +21,11 @@ void *gvn_allocate_dense(size_t count, size_t size) {
     return memory;
 }
 
-bool gvn_grow_dense(void *pointer, size_t *capacity, size_t count, size_t size) {
+bool gvn_grow_dense(void *pointer, size_t *capacity, size_t count, size_t size,
+                    gvn_lifetime lifetime) {
     const size_t bytes = gvn_size_multiply(count, size), held = *capacity * size;
     void *array;
-    if (bytes < WORTH_A_LARGE_PAGE)
+    if (bytes < (size_t)lifetime)
         return gvn_reserve(pointer, capacity, count, size);
     if (held >= FIRST_LARGE_ROOM / 2) {
         if (!gvn_reserve(pointer, capacity, count, size))
@@ -35,7 +35,7 @@ bool gvn_grow_dense(void *pointer, size_t *capacity, size_t count, size_t size) 
         return true;
     }
     const size_t room = GVN_MAX(count, FIRST_LARGE_ROOM / size);
-    void *larger = gvn_allocate_dense(room, size);
+    void *larger = gvn_allocate_dense(room, size, lifetime);
     if (!larger)
         return false;
     memcpy(&array, pointer, sizeof array);

@@ -176,7 +176,7 @@ static bool top_id_recurs(const table *self, const candidate *ids) {
 
 /*
  * A first row 0,1,2... may be pandas' header. It is a row if the edges need it. A row that is spare
- * may still be a node without edges, so it takes a second sign to make it the header.
+ * may still be a node without edges, so only an id that comes again shows it to be the header.
  */
 static gvn_status judge_top_row(table *self, const candidate *ids, gvn_error *error) {
     const gvn_data_reading *reading = self->reading;
@@ -189,10 +189,8 @@ static gvn_status judge_top_row(table *self, const candidate *ids, gvn_error *er
         /* The nodes 1 to n of Matrix Market are the n rows, and need none for 0. */
         is_needed |= is_linked(reading, reading->items - 1) && (spare > 1 || is_linked(reading, 0));
     }
-    if (self->top_is_header || is_needed)
-        return GVN_OK;
-    self->top_is_header = spare == 1 && self->reader->table.top.is_unclear;
-    return self->top_is_header ? GVN_OK : gvn_text_table_refuse_top(self->reader, error);
+    return self->top_is_header || is_needed ? GVN_OK
+                                            : gvn_text_table_refuse_top(self->reader, error);
 }
 
 /* One table may hold the labels too, which would give the answer away. Elsewhere, y is a place. */

@@ -18,10 +18,12 @@ int gvn_csr_threads(const gvn_csr *rows, int threads) {
 
 gvn_status gvn_edge_list_reserve(gvn_edge_list *list, int64_t count, gvn_error *error) {
     const size_t wanted = (size_t)count;
-    if (!gvn_reserve_dense(&list->sources, &list->capacities[0], wanted, sizeof(int32_t)) ||
-        !gvn_reserve_dense(&list->targets, &list->capacities[1], wanted, sizeof(int32_t)) ||
-        (list->weighted &&
-         !gvn_reserve_dense(&list->weights, &list->capacities[2], wanted, sizeof(float))))
+    if (!gvn_reserve_dense(&list->sources, &list->capacities[0], wanted, sizeof(int32_t),
+                           GVN_BRIEF) ||
+        !gvn_reserve_dense(&list->targets, &list->capacities[1], wanted, sizeof(int32_t),
+                           GVN_BRIEF) ||
+        (list->weighted && !gvn_reserve_dense(&list->weights, &list->capacities[2], wanted,
+                                              sizeof(float), GVN_BRIEF)))
         return GVN_OUT_OF_MEMORY(error);
     return GVN_OK;
 }
@@ -54,8 +56,8 @@ void gvn_csr_release(gvn_csr *rows) {
 }
 
 static gvn_status allocate_entries(gvn_csr *rows, int64_t count, bool weighted, gvn_error *error) {
-    rows->neighbours = gvn_allocate_dense((size_t)count, sizeof(int32_t));
-    rows->weights = weighted ? gvn_allocate_dense((size_t)count, sizeof(float)) : NULL;
+    rows->neighbours = gvn_allocate_dense((size_t)count, sizeof(int32_t), GVN_KEPT);
+    rows->weights = weighted ? gvn_allocate_dense((size_t)count, sizeof(float), GVN_KEPT) : NULL;
     return rows->neighbours && (rows->weights || !weighted) ? GVN_OK : GVN_OUT_OF_MEMORY(error);
 }
 
@@ -159,10 +161,12 @@ static gvn_status count_and_move(const sorting *sort, gvn_csr *rows, gvn_error *
 
 static gvn_status sort_into_rows(sorting sort, int threads, gvn_csr *rows, gvn_error *error) {
     const int32_t count = sort.from.vertex_count;
-    *rows = (gvn_csr){count, .offsets = gvn_allocate_dense((size_t)count + 1, sizeof(int64_t))};
+    *rows = (gvn_csr){count,
+                      .offsets = gvn_allocate_dense((size_t)count + 1, sizeof(int64_t), GVN_KEPT)};
     /* The cursors of the further parts take at most 4 bytes an entry. */
     sort.parts = (int)GVN_MIN(threads, 1 + sort.count / (2 * (int64_t)count + GVN_SMALLEST_PART));
-    sort.cursors = gvn_allocate_dense((size_t)count, (size_t)sort.parts * sizeof(int64_t));
+    sort.cursors =
+        gvn_allocate_dense((size_t)count, (size_t)sort.parts * sizeof(int64_t), GVN_BRIEF);
     gvn_threads_start(sort.parts);
     gvn_status status = count_and_move(&sort, rows, error);
     gvn_free(sort.cursors);

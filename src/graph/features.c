@@ -147,7 +147,8 @@ gvn_status gvn_columns_create(gvn_features features, gvn_columns *columns, gvn_e
 
 static bool reserve_rows(gvn_column *column, int64_t rows) {
     size_t count = gvn_size_multiply((size_t)rows, (size_t)column->width);
-    return gvn_reserve_dense(&column->values, &column->value_capacity, count, sizeof(double));
+    return gvn_reserve_dense(&column->values, &column->value_capacity, count, sizeof(double),
+                             GVN_KEPT);
 }
 
 static void write_row(gvn_column *column, int64_t target, const gvn_feature *feature, int64_t row) {

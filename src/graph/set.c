@@ -87,9 +87,9 @@ static gvn_status write_structure(gvn_graphs *set, const gvn_checked_graph *grap
         !gvn_reserve(&set->ids, &set->capacity.ids, count, sizeof *set->ids) ||
         !gvn_reserve(&set->origins, &set->capacity.origins, count, sizeof *set->origins) ||
         !gvn_reserve_dense(&set->edges, &set->capacity.edges, (size_t)(edges + graph->edge_count),
-                           sizeof *set->edges) ||
+                           sizeof *set->edges, GVN_KEPT) ||
         !gvn_reserve_dense(&set->starts, &set->capacity.starts, (size_t)(nodes + graph->node_count),
-                           sizeof *set->starts))
+                           sizeof *set->starts, GVN_KEPT))
         return GVN_OUT_OF_MEMORY(error);
     set->origins[set->count] = (gvn_origin){set->records, set->properties.length};
     set->node_offsets[count] = nodes + graph->node_count;

@@ -133,8 +133,9 @@ static gvn_status share_room(reader *self, batch *now, int64_t *end, gvn_error *
         *end += now->pieces[index].line_count;
     }
     const bool defers = self->names && now->count > 1;
-    if (defers && !gvn_reserve_dense(&self->new_names, &self->new_capacity,
-                                     2 * (size_t)(*end - first), sizeof *self->new_names))
+    if (defers &&
+        !gvn_reserve_dense(&self->new_names, &self->new_capacity, 2 * (size_t)(*end - first),
+                           sizeof *self->new_names, GVN_BRIEF))
         return GVN_OUT_OF_MEMORY(error);
     for (gvn_edge_piece *piece = now->pieces; piece < now->pieces + now->count; piece++)
         piece->new_names = defers ? self->new_names + 2 * (piece->first_edge - first) : NULL;

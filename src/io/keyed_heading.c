@@ -99,7 +99,11 @@ static bool is_heading_of_texts(gvn_keyed_table *table, int64_t line) {
     if (width < gvn_keyed_row_width(table))
         return true;
     const bool has_id_second = gvn_keyed_find(table, gvn_keyed_cell(table, line, 1)) >= 0;
-    return !has_id_second && (is_spare || !gvn_keyed_recurs(table, line, width - 1));
+    /* Among ids that are words, a spare row may be that of a node whose features are missing. */
+    const bool is_above_numbers =
+        line + 1 < table->count && gvn_keyed_is_number(table, gvn_keyed_cell(table, line + 1, 0));
+    return !has_id_second &&
+           ((is_spare && is_above_numbers) || !gvn_keyed_recurs(table, line, width - 1));
 }
 
 /* Above a list of ids, a word may be a mistyped one, unless they are numbers. */

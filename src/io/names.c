@@ -106,7 +106,7 @@ static bool make_room(gvn_names *names) {
     if (!crowded && !narrow)
         return true;
     gvn_name_slot *old = names->slots;
-    gvn_name_slot *slots = gvn_allocate_dense(old_count << crowded, sizeof *slots);
+    gvn_name_slot *slots = gvn_allocate_dense(old_count << crowded, sizeof *slots, GVN_BRIEF);
     if (!slots || (narrow && !widen_direct_keys(names))) {
         gvn_free(slots);
         return false;
@@ -138,9 +138,10 @@ gvn_status gvn_names_add(gvn_names *names, const gvn_name *name, int32_t *vertex
     gvn_span prefix = names->prefixes[name->key & 1];
     size_t start = (size_t)ids->offsets[names->count];
     size_t end = start + gvn_span_length(prefix) + gvn_span_length(name->text) + 1;
-    if (!make_room(names) || !gvn_reserve_dense(&ids->text, &names->text_capacity, end, 1) ||
+    if (!make_room(names) ||
+        !gvn_reserve_dense(&ids->text, &names->text_capacity, end, 1, GVN_KEPT) ||
         !gvn_reserve_dense(&ids->offsets, &names->offset_capacity, (size_t)names->count + 2,
-                           sizeof(int64_t)))
+                           sizeof(int64_t), GVN_KEPT))
         return GVN_OUT_OF_MEMORY(error);
     *append(append(ids->text + start, prefix), name->text) = '\0';
     *vertex = names->count++;

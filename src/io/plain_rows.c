@@ -109,7 +109,7 @@ gvn_status gvn_plain_rows_take(gvn_plain_rows *self, gvn_source *source, int64_t
         const int64_t wanted =
             GVN_MIN(GVN_MIN(1 + self->streak, MOST_ROWS), GVN_MIN(most - *count, room));
         if (!gvn_reserve_dense(values, capacity, (size_t)((*count + wanted) * self->numbers),
-                               sizeof(double)))
+                               sizeof(double), GVN_BRIEF))
             return GVN_OUT_OF_MEMORY(error);
         const bool shared = self->threads > 1 && wanted * self->numbers >= SMALLEST_SHARED;
         const int64_t plain = (shared ? read_side_by_side : read_in_turn)(

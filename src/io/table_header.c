@@ -87,16 +87,16 @@ static gvn_table_line take_header(gvn_text_table *table, const survey *seen, int
 /* Where no words head the columns, a comment may, or what has passed for the first row. */
 static gvn_table_line find_hidden_header(gvn_text_table *table, const survey *seen,
                                          gvn_first_row first_row) {
-    const gvn_top_line top = gvn_table_judge_numbers(table, table->next, seen->usual);
+    const gvn_top_line top = gvn_table_judge_numbers(table, table->next);
     const gvn_table_line marked = find_marked_header(table);
-    if (marked.number > 0 && top == GVN_TOP_IS_ROW && is_like_usual(table, seen, table->next))
+    if (marked.number > 0 && top <= GVN_TOP_IS_ODD && is_like_usual(table, seen, table->next))
         return marked;
     if (first_row == GVN_FIRST_ROW_NAMES || top == GVN_TOP_IS_HEADER)
         return take_header(table, seen, table->next++);
     table->top = (gvn_top_row){
         .line = table->ahead[table->next].number,
         .is_numbered = gvn_numbered_names(gvn_table_row_at(table, table->next)) == table->width,
-        .is_unclear = top == GVN_TOP_IS_UNCLEAR};
+        .is_unclear = top == GVN_TOP_IS_ODD || top == GVN_TOP_IS_UNCLEAR};
     return (gvn_table_line){0};
 }
 

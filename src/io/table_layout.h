@@ -49,11 +49,12 @@ gvn_table_line gvn_table_find_header(gvn_text_table *table, gvn_first_row first_
 
 typedef enum gvn_top_line {
     GVN_TOP_IS_ROW,
-    GVN_TOP_IS_HEADER,
+    GVN_TOP_IS_ODD, /* Unclear too, unless a comment above it names the columns. */
     GVN_TOP_IS_UNCLEAR,
+    GVN_TOP_IS_HEADER,
 } gvn_top_line;
 
-/* Judges the first line that has numbers, as a typical row has them in the line `usual`. */
-gvn_top_line gvn_table_judge_numbers(const gvn_text_table *table, int line, int usual);
+/* Judges the first line that has numbers. */
+gvn_top_line gvn_table_judge_numbers(const gvn_text_table *table, int line);
 
 #endif

@@ -8,6 +8,7 @@
 enum {
     TELLING_NUMBERS = 3, /* A row seldom has so many that rise evenly. */
     TELLING_ROWS = 3,    /* So many with fractions make whole numbers above them look odd. */
+    TELLING_SIDE = 8,    /* So many columns and rows of smaller numbers rule out chance. */
 };
 
 static int rows_below(const gvn_text_table *table, int line) {
@@ -75,35 +76,56 @@ static bool stands_out(const gvn_text_table *table, int line, int numbered) {
     return false;
 }
 
-static bool is_header_of_pandas(const gvn_text_table *table, int line, int usual, int numbered) {
+/* Whether 0,1,2... runs on past every number below it, as it does above many columns of 0 and 1. */
+static bool outruns_rows(const gvn_text_table *table, int line, int numbered) {
+    if (numbered < TELLING_SIDE || rows_below(table, line) < TELLING_SIDE)
+        return false;
+    for (int below = line + 1; below < table->ahead_count; below++) {
+        gvn_row row = gvn_table_row_at(table, below);
+        double number;
+        for (gvn_span cell; gvn_take_field(&row, &cell);)
+            if (gvn_field_number(cell, table->separator, &number) && number >= numbered - 1)
+                return false;
+    }
+    return true;
+}
+
+/* How many of the rows below a line have a cell of the other kind where it has one of this kind. */
+static int count_unlike(const gvn_text_table *table, int line, gvn_cell_kind kind,
+                        gvn_cell_kind other) {
+    int count = 0;
+    for (int below = line + 1; below < table->ahead_count; below++)
+        count += gvn_table_has_in_place_of(table, line, kind, below, other);
+    return count;
+}
+
+static bool is_header_of_pandas(const gvn_text_table *table, int line, int numbered) {
     const gvn_span first = gvn_row_field(gvn_table_row_at(table, line), 0);
+    const int below = rows_below(table, line);
     /* ",0,1" or "node,0,1". */
     if (gvn_is_index_name(first) || gvn_span_among(first, gvn_node_id_headings))
         return true;
-    if (rows_below(table, line) == 0)
+    if (below == 0)
         return false;
     /* "year,0,1" above "2001,4,5". */
-    if (gvn_table_has_in_place_of(table, line, GVN_CELL_WORD, line + 1, GVN_CELL_NUMBER) &&
-        gvn_table_has_in_place_of(table, line, GVN_CELL_WORD, usual, GVN_CELL_NUMBER))
+    if (count_unlike(table, line, GVN_CELL_WORD, GVN_CELL_NUMBER) == below)
         return true;
-    if (numbered < 2)
-        return false;
     /* "0,1" above "1.5,2", or above "ann,2". */
-    if (has_fraction(table, line + 1) ||
-        gvn_table_has_in_place_of(table, line, GVN_CELL_NUMBER, line + 1, GVN_CELL_WORD))
-        return true;
-    return numbered >= TELLING_NUMBERS && stands_out(table, line, numbered);
+    return numbered > 1 && (has_fraction(table, line + 1) ||
+                            count_unlike(table, line, GVN_CELL_NUMBER, GVN_CELL_WORD) == below ||
+                            outruns_rows(table, line, numbered));
 }
 
-gvn_top_line gvn_table_judge_numbers(const gvn_text_table *table, int line, int usual) {
-    const int numbered = count_numbered(table, line);
+gvn_top_line gvn_table_judge_numbers(const gvn_text_table *table, int line) {
+    const int numbered = count_numbered(table, line), below = rows_below(table, line);
     if (numbered == 0)
         return rises_evenly(table, line) && is_above_fractions(table, line) ? GVN_TOP_IS_UNCLEAR
                                                                             : GVN_TOP_IS_ROW;
-    if (is_header_of_pandas(table, line, usual, numbered))
+    if (is_header_of_pandas(table, line, numbered))
         return GVN_TOP_IS_HEADER;
-    if ((numbered >= TELLING_NUMBERS && rows_below(table, line) > 0) ||
-        is_above_fractions(table, line) || stands_out(table, line, numbered))
+    if ((numbered >= TELLING_NUMBERS && below > 0) || is_above_fractions(table, line))
         return GVN_TOP_IS_UNCLEAR;
-    return GVN_TOP_IS_ROW;
+    const bool is_above_text =
+        2 * count_unlike(table, line, GVN_CELL_NUMBER, GVN_CELL_WORD) > below;
+    return is_above_text || stands_out(table, line, numbered) ? GVN_TOP_IS_ODD : GVN_TOP_IS_ROW;
 }

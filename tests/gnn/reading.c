@@ -84,15 +84,19 @@ static const char *first_features(const char *edges, const char *features) {
 static void the_edges_tell_the_header_of_pandas_from_a_row(void **state) {
     static const char *const cases[][3] = {
         {"0 1\n1 2\n", "0,1,2\n5,5,5\n7,7,7\n", "057"},
-        {"0 1\n1 2\n", "0,1,2\n5,5,5\n7,7,7\n8,8,8\n", "578"},
+        {"0 1\n1 2\n", "0,1,2\n5,5,5\n7,7,7\n8,8,8\n", "asks"},
         {"0 1\n1 3\n", "0,1,2\n5,5,5\n7,7,7\n8,8,8\n", "0578"},
         {"0 1\n1 2\n", "0,1,2\n5,5,5\n7,7,7\n8,8,8\n9,9,9\n", "asks"},
-        {"0 1\n1 2\n", "0\n5.0\n7.0\n8.0\n", "578"},
+        {"0 1\n1 2\n", "0\n5.0\n7.0\n8.0\n", "asks"},
         {"0 1\n1 2\n", "0\n1\n0\n", "010"},
         {"0 1\n1 2\n", "0\n1\n0\n1\n", "asks"},
         {"1 2\n2 3\n", "0\n5\n7\n8\n", "asks"},
         {"0 1\n1 2\n", "0,1,2\n1,5,5\n2,7,7\n", "157"},
-        {"4 5\n5 6\n", "0,1,2\n4,5,5\n5,7,7\n6,8,8\n", "578"},
+        {"4 5\n5 6\n", "0,1,2\n4,5,5\n5,7,7\n6,8,8\n", "asks"},
+        {"4 5\n5 6\n", "0,1\n6,5\n4,7\n5,8\n9,2\n", "asks"},
+        {"1 2\n3 4\n5 6\n7 8\n", "0,1\n8,5\n7,5\n6,5\n5,5\n4,5\n3,5\n2,5\n1,5\n", "asks"},
+        {"0 1\n2 3\n4 5\n6 7\n7 8\n",
+         "0,1,2\n1,0,1\n1,0,1\n1,0,1\n1,0,1\n1,0,1\n1,0,1\n1,0,1\n1,0,1\n", "011111111"},
         {"4 5\n5 6\n", "node,0\n4,5\n5,7\n6,8\n", "578"},
         {"a b\nb c\nc a\n", "0,1\na,5\nb,7\nc,8\n", "578"},
         {"0 1\n2 3\n4 5\n6 7\n8 9\n", "0,1\n0,5\n1,1\n2,1\n3,1\n4,1\n5,1\n6,1\n7,1\n8,1\n9,2\n",
@@ -112,6 +116,13 @@ static void features_as_pandas_polars_and_numpy_write_them(void **state) {
     scratch_write("y.csv", "key,val\n3,val\n20,other\n");
     ASSERT_OK(READ_NODES(.features = "x.csv", .labels = "y.csv"));
     assert_vector(&data->labels, 2, (double[]){0, 1});
+}
+
+static void a_spare_label_is_no_header_among_ids_that_are_words(void **state) {
+    assert_string_equal(first_features("ann bo\nbo ann\n", "id,size\nann,5\nbo,7\n"), "57");
+    scratch_write("y.csv", "zoe,cat\nann,cat\nbo,dog\n");
+    ASSERT_FAILS(READ_NODES(.features = "x.csv", .labels = "y.csv"), GVN_ERROR_INPUT,
+                 "line 1: the id 'zoe' has no features");
 }
 
 static void attributes_come_before_labels(void **state) {
@@ -163,6 +174,7 @@ int main(void) {
         SCRATCH_TEST(arrays_of_features_and_labels),
         SCRATCH_TEST(the_edges_tell_the_header_of_pandas_from_a_row),
         SCRATCH_TEST(features_as_pandas_polars_and_numpy_write_them),
+        SCRATCH_TEST(a_spare_label_is_no_header_among_ids_that_are_words),
         SCRATCH_TEST(attributes_come_before_labels),
         SCRATCH_TEST(wrong_tables),
         SCRATCH_TEST(wrong_calls),

@@ -1,6 +1,7 @@
 /* One large graph, made from arrays of edges. */
 #include "tests/support/support.h"
 
+#include <malloc.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -109,9 +110,28 @@ static void refuses_bad_edges(void **state) {
     assert_null(graph);
 }
 
+/* A program may hold thousands of such graphs. */
+static void a_graph_of_middling_size_takes_no_large_page(void **state) {
+    enum {
+        COUNT = 70000
+    };
+    static int32_t ends[2 * COUNT];
+    gvn_graph_edges edges = GVN_GRAPH_EDGES_INIT;
+    edges.edges = gvn_matrix(ends, GVN_INT32, COUNT, 2);
+    edges.vertex_count = COUNT;
+    gvn_graph *graph;
+    gvn_array offsets, neighbours;
+    ASSERT_OK(create(&edges, 1, &graph));
+    gvn_graph_rows(graph, &offsets, &neighbours, NULL);
+    assert_in_range(malloc_usable_size(offsets.data), 8 * COUNT, 10 * COUNT);
+    assert_in_range(malloc_usable_size(neighbours.data), 4 * COUNT, 5 * COUNT);
+    gvn_graph_release(graph);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(keeps_edges_as_listed),
+        cmocka_unit_test(a_graph_of_middling_size_takes_no_large_page),
         cmocka_unit_test(simple_form_matches_a_dense_matrix),
         cmocka_unit_test(refuses_bad_edges),
     };
