@@ -11,6 +11,7 @@
 #include <float.h>
 #include <math.h>
 #include <string.h>
+#include <sys/stat.h>
 
 enum {
     MOST_CANDIDATES = 4
@@ -193,10 +194,17 @@ static gvn_status judge_top_row(table *self, const candidate *ids, gvn_error *er
                                             : gvn_text_table_refuse_top(self->reader, error);
 }
 
+static bool is_one_table(const gvn_gnn_files *files) {
+    struct stat labels, features;
+    return files->labels && stat(files->labels, &labels) == 0 &&
+           stat(files->features, &features) == 0 && labels.st_dev == features.st_dev &&
+           labels.st_ino == features.st_ino;
+}
+
 /* One table may hold the labels too, which would give the answer away. Elsewhere, y is a place. */
 static bool is_answer(const gvn_gnn_files *files, const char *name) {
     return gvn_span_among(gvn_span_of(name), gvn_label_headings) &&
-           (strlen(name) > 1 || (files->labels && strcmp(files->labels, files->features) == 0));
+           (strlen(name) > 1 || is_one_table(files));
 }
 
 /* Their cells are not read, and so may be empty. */

@@ -125,6 +125,13 @@ static void a_spare_label_is_no_header_among_ids_that_are_words(void **state) {
                  "line 1: the id 'zoe' has no features");
 }
 
+static void labels_are_no_features_however_their_file_is_spelled(void **state) {
+    assert_string_equal(first_features("0 1\n", "id,size,y\n0,5,True\n1,7,False\n"), "57");
+    assert_int_equal(data->features.shape[1], 2);
+    ASSERT_OK(READ_NODES(.features = "x.csv", .labels = "./x.csv"));
+    assert_int_equal(data->features.shape[1], 1);
+}
+
 static void attributes_come_before_labels(void **state) {
     scratch_write("T_A.txt", "1, 2\n2, 1\n");
     scratch_write("T_graph_indicator.txt", "1\n1\n2\n");
@@ -175,6 +182,7 @@ int main(void) {
         SCRATCH_TEST(the_edges_tell_the_header_of_pandas_from_a_row),
         SCRATCH_TEST(features_as_pandas_polars_and_numpy_write_them),
         SCRATCH_TEST(a_spare_label_is_no_header_among_ids_that_are_words),
+        SCRATCH_TEST(labels_are_no_features_however_their_file_is_spelled),
         SCRATCH_TEST(attributes_come_before_labels),
         SCRATCH_TEST(wrong_tables),
         SCRATCH_TEST(wrong_calls),
