@@ -103,7 +103,7 @@ static size_t measure(plan *self) {
             raise_to(&extents->batch, panel->walks[walk]->edge_kind_count);
     }
     raise_to(&extents->batch, (int64_t)GVN_MAX(slots, link_kinds));
-    raise_to(&extents->batch, extents->blocks > 0 ? (int64_t)edges : 0);
+    raise_to(&extents->batch, extents->blocks > 0 ? GVN_MIN((int64_t)edges, GVN_EDGES_AT_ONCE) : 0);
     return GVN_MAX(GVN_MAX(kinds * slots, run_vectors * (link_kinds + 1)), extents->blocks * edges);
 }
 

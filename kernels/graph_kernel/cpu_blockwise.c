@@ -34,11 +34,10 @@ static void find_spans(const gvn_solver *solver, int32_t vector) {
 }
 
 /* Writes a block's coefficients, with the weights of the row graph's edges. */
-static void prepare(gvn_solver *solver, int32_t index, gvn_floats *coefficients) {
+static void prepare(gvn_solver *solver, int32_t index, gvn_stretch span, gvn_floats *coefficients) {
     const gvn_base_kernel *kernel = &solver->kernel->edge;
     const gvn_row_edges *list = &solver->rows->edges;
     const gvn_blocks *blocks = &solver->panel->blocks;
-    const gvn_stretch span = solver->spans[index];
     const gvn_row_edge *edges = list->edges + span.first;
     const gvn_integers *items = blocks->items + (int64_t)index * kernel->expression.item_words;
     if (gvn_takes_gaussian(solver)) {
@@ -66,7 +65,7 @@ void gvn_start_blocks(gvn_solver *solver) {
     solver->cached = (size_t)count * (size_t)solver->rows->edges.count <= solver->capacity;
     gvn_floats *coefficients = solver->coefficients;
     for (int32_t index = count - 1; solver->cached && index >= 0; index--) {
-        prepare(solver, index, coefficients);
+        prepare(solver, index, solver->spans[index], coefficients);
         coefficients += solver->spans[index].count;
     }
 }
@@ -87,10 +86,9 @@ static const uint32_t *places_from(const gvn_rows *rows, int32_t edge) {
            ((edge + ((int64_t)1 << bits) - 1) >> bits) * rows->walk->node_count;
 }
 
-GVN_APART void apply_block(const gvn_solver *solver, int32_t index, const gvn_chunk *source,
-                           const gvn_floats *coefficients) {
+GVN_APART void apply_block(const gvn_solver *solver, int32_t index, gvn_stretch span,
+                           const gvn_chunk *source, const gvn_floats *coefficients) {
     const gvn_block block = solver->panel->blocks.blocks[index];
-    const gvn_stretch span = solver->spans[index];
     const int64_t row_count = solver->rows->walk->node_count;
     const gvn_step *steps = solver->rows->edges.steps;
     const uint32_t *firsts = places_from(solver->rows, span.first);
@@ -164,14 +162,18 @@ static void apply_first_blocks(gvn_solver *solver, const gvn_chunk *source, int3
                                bool bounding) {
     gvn_floats *coefficients = solver->coefficients;
     for (int32_t index = solver->panel->blocks.count - 1; index >= 0; index--) {
-        if (index < count && solver->spans[index].count > 0) {
+        const gvn_stretch span = solver->spans[index];
+        /* Cached coefficients are cut alike, so that the memory limit changes no bit. */
+        for (int32_t done = 0; index < count && done < span.count; done += GVN_EDGES_AT_ONCE) {
+            const gvn_stretch part = {span.first + done,
+                                      GVN_MIN(span.count - done, GVN_EDGES_AT_ONCE)};
             if (!solver->cached)
-                prepare(solver, index, coefficients);
-            apply_block(solver, index, source, coefficients);
+                prepare(solver, index, part, coefficients);
+            apply_block(solver, index, part, source, coefficients + (solver->cached ? done : 0));
         }
         if (bounding)
             bound_tail(solver, solver->tails[index]);
-        coefficients += solver->cached ? solver->spans[index].count : 0;
+        coefficients += solver->cached ? span.count : 0;
     }
 }
 

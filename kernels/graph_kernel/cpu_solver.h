@@ -30,6 +30,8 @@
 
 /* Edge kernels are evaluated about this many vectors at a time. */
 #define GVN_BATCH 256
+/* A block takes so many of a row graph's edges at a time: whole batches of gvn_row_edges. */
+#define GVN_EDGES_AT_ONCE (1 << 14)
 
 /* The most that any graph or panel of a job needs. */
 typedef struct gvn_extents {

@@ -180,6 +180,29 @@ static void large_graphs_against_a_small_dense_one(void **state) {
                             random_set(SIZES(7), complete, 19));
 }
 
+/* Kernels for all 44,850 edges of the first graph would not fit the limit. */
+static void a_limit_takes_a_dense_graph_in_parts(void **state) {
+    const base_kernel broad = {"square_exponential(length, 100)", NULL};
+    const gvn_graph_kernel_options kernel =
+        trial_options(&(kernel_trial){by_label, broad, .stop = 0.5});
+    gvn_graphs *large = random_set(SIZES(300), complete, 21),
+               *small = random_set(SIZES(7), complete, 19);
+    double *roomy = compute_gram(*state, large, small, &kernel);
+    double *transposed = compute_gram(*state, small, large, &kernel);
+    ASSERT_CLOSE(*roomy, *transposed, ACCURACY);
+    gvn_context_options options = GVN_CONTEXT_OPTIONS_INIT;
+    options.memory_limit = 2 << 20;
+    gvn_context *limited = test_open(test_device_info(*state).name, &options);
+    double *tight = compute_gram(limited, large, small, &kernel);
+    assert_memory_equal(tight, roomy, sizeof *roomy);
+    gvn_context_close(limited);
+    free(roomy);
+    free(transposed);
+    free(tight);
+    gvn_graphs_release(large);
+    gvn_graphs_release(small);
+}
+
 static void many_labels_and_dense_labels(void **state) {
     kernel_trial trial = {by_label, by_label, .stop = 0.2};
     check_against_reference(*state, &trial,
@@ -304,6 +327,7 @@ int main(void) {
         cmocka_unit_test(weights_that_fall_with_length),
         cmocka_unit_test(short_walks_keep_their_long_edges),
         cmocka_unit_test(large_graphs_against_a_small_dense_one),
+        cmocka_unit_test(a_limit_takes_a_dense_graph_in_parts),
         cmocka_unit_test(many_labels_and_dense_labels),
         cmocka_unit_test(walks_of_at_least_one_edge),
         cmocka_unit_test(the_whole_language),
