@@ -38,10 +38,16 @@ static size_t scratch_bytes(const gvn_moment_plan *plan) {
     return gvn_size_multiply(thread_bytes(plan), (size_t)plan->device->threads);
 }
 
-/* Half of the room stays for the sums: panels get narrower, and then threads fewer. */
+/*
+ * Half of the room stays for the sums, and at least a unit's with those of its block so far: panels
+ * get narrower, and then threads fewer.
+ */
 static gvn_status open_plan(gvn_moment_plan *plan, gvn_error *error) {
     gvn_device *device = plan->device;
-    const size_t room = gvn_device_spare_memory(device) / 2;
+    const size_t spare = gvn_device_spare_memory(device);
+    const size_t sums = gvn_size_multiply((size_t)plan->stairs.entries,
+                                          (plan->blocking.pieces > 1 ? 2 : 1) * sizeof(double));
+    const size_t room = GVN_MIN(spare / 2, spare - GVN_MIN(sums, spare));
     plan->panel_cache = device->capabilities.cache_bytes[1];
     while (scratch_bytes(plan) > room && plan->panel_cache > 0)
         plan->panel_cache /= 2;

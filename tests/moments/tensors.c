@@ -175,6 +175,14 @@ static void a_wide_covariance_repeats(void **state) {
     release(&samples);
 }
 
+/* The sums take two thirds of the limit, and one thread's scratch a quarter. */
+static void threads_leave_room_for_the_sums(void **state) {
+    gvn_context *context = open_limited(*state, 3, 950000);
+    check_moments(context, SHAPE(1, 64, 400), options_for(2, GVN_MOMENT_CENTRAL, GVN_ROUTE_AUTO),
+                  0);
+    gvn_context_close(context);
+}
+
 static void check_product(gvn_context *context, int count, int64_t columns, unsigned form) {
     gvn_type type = form & 1 ? GVN_FLOAT32 : GVN_FLOAT64;
     const int64_t rows[] = {3, 5, 1, 2}, all_rows = count == 4 ? 30 : 15;
@@ -222,6 +230,7 @@ int main(void) {
         cmocka_unit_test(khatri_rao_products),
     };
     const struct CMUnitTest on_the_cpu[] = {cmocka_unit_test(wide_covariances),
-                                            cmocka_unit_test(a_wide_covariance_repeats)};
+                                            cmocka_unit_test(a_wide_covariance_repeats),
+                                            cmocka_unit_test(threads_leave_room_for_the_sums)};
     return TEST_ON_DEVICES(tests, TEST_EVERY_DEVICE) + TEST_ON_DEVICES(on_the_cpu, TEST_CPU);
 }
