@@ -10,6 +10,7 @@ enum {
     BETWEEN_REPORTS = 1 << 22, /* Edges and vertices. */
     BATCH = 64,
     FEW_OUTSIDERS = 2,
+    NEAR_A_CLIQUE = 8,        /* Such a set lacks at most one edge in so many. */
     FIRST_VERTICES = 1 << 13, /* The first try peels so many, and 8 for each of the k. */
     CHEAP_VERTICES = 1 << 10, /* The search has so many, and 4 for each of the k. */
     /* A larger core is cut to a share of the graph, which keeps its copy and vectors small. */
@@ -167,7 +168,9 @@ static int64_t bound_by_order(const gvn_search *self, peeler peeled) {
  * FEW_OUTSIDERS members outside the core of this degree. The last polishing looks for those.
  */
 static double degree_near_a_clique(const gvn_search *self) {
-    const int64_t k = self->k, lacking = k * (k - 1) / 2 - self->core.peeled_edges;
+    const int64_t k = self->k, all = k * (k - 1) / 2, lacking = all - self->core.peeled_edges;
+    if (lacking > all / NEAR_A_CLIQUE)
+        return 0;
     return floor((double)k - (double)lacking / (FEW_OUTSIDERS + 1) - FEW_OUTSIDERS / 2.0);
 }
 

@@ -141,6 +141,16 @@ static void a_clique_beside_a_near_clique_is_found(void **state) {
     gvn_graph_release(graph);
 }
 
+/* Peeling finds 9 edges among 7 vertices. The best 7 have two that are outside the 2-core. */
+static void a_sparse_answer_is_no_near_clique(void **state) {
+    int32_t ends[][2] = {{0, 11}, {1, 5}, {1, 6}, {1, 9},  {2, 3},  {2, 4}, {2, 8},
+                         {2, 10}, {3, 4}, {3, 8}, {3, 10}, {4, 8},  {5, 6}, {5, 7},
+                         {5, 9},  {6, 7}, {6, 9}, {7, 9},  {7, 11}, {8, 10}};
+    gvn_graph *graph = graph_of(*state, 12, GVN_COUNT_OF(ends), ends[0], NULL, GVN_GRAPH_SIMPLE);
+    assert_int_equal(find(*state, graph, 7).edges, 11);
+    gvn_graph_release(graph);
+}
+
 /* Lanczos gives zeros beside the diagonal, and equal values on it, once its space is exhausted. */
 static void tridiagonal_matrices_are_diagonalized(void **state) {
     uint64_t random = 1;
@@ -278,6 +288,7 @@ int main(void) {
         cmocka_unit_test(a_clique_below_many_hubs_is_found),
         cmocka_unit_test(the_order_of_peeling_proves_an_answer_best),
         cmocka_unit_test(a_clique_beside_a_near_clique_is_found),
+        cmocka_unit_test(a_sparse_answer_is_no_near_clique),
         cmocka_unit_test(tridiagonal_matrices_are_diagonalized),
         cmocka_unit_test(real_graphs_reach_the_best_that_is_known),
         cmocka_unit_test(form_threads_and_memory_change_nothing),
