@@ -7,14 +7,21 @@
 /* Like gvn_store_first, without reaching into a cache line that a short row has no part of. */
 GVN_INLINE void gvn_store_short(float *target, gvn_floats values, int count) {
 #if GVN_LANES == 16
-    if (count <= 4)
-        _mm_mask_storeu_ps(target, (__mmask8)((1U << count) - 1), _mm512_castps512_ps128(values));
-    else if (count <= 8)
-        _mm256_mask_storeu_ps(target, (__mmask8)((1U << count) - 1),
-                              _mm512_castps512_ps256(values));
-    else
+    /* Without the asm, gcc stores by vextract, which faults on the lanes that are masked off. */
+    if (count <= 4) {
+        __m128 low = _mm512_castps512_ps128(values);
+        __asm__("" : "+v"(low));
+        _mm_mask_storeu_ps(target, (__mmask8)((1U << count) - 1), low);
+        return;
+    }
+    if (count <= 8) {
+        __m256 low = _mm512_castps512_ps256(values);
+        __asm__("" : "+v"(low));
+        _mm256_mask_storeu_ps(target, (__mmask8)((1U << count) - 1), low);
+        return;
+    }
 #endif
-        gvn_store_first(target, values, count);
+    gvn_store_first(target, values, count);
 }
 
 /* Four floats, aligned to their size, in each four lanes. */

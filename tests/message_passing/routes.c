@@ -6,6 +6,8 @@
 
 #include <math.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 enum {
     SOURCES = 47,
@@ -194,8 +196,37 @@ static void marks_are_for_wide_rows_with_room(void **state) {
     gvn_plan_release(plan);
 }
 
+/* Some instructions fault on the lanes that their mask leaves out. */
+static void arrays_may_end_where_memory_does(void **state) {
+    const size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    char *pages = mmap(NULL, 4 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    assert_true(pages != MAP_FAILED);
+    assert_int_equal(mprotect(pages + page, page, PROT_NONE), 0);
+    assert_int_equal(mprotect(pages + 3 * page, page, PROT_NONE), 0);
+    const gvn_array edges = gvn_matrix((int32_t[]){0, 0, 0, 0}, GVN_INT32, 2, 2);
+    gvn_plan *plan;
+    gvn_error error;
+    ASSERT_OK(gvn_plan_create(*state, &edges, 1, 1, NULL, &plan, &error));
+    for (int width = 1; width <= WIDEST; width++) {
+        float *row = (float *)(pages + page) - width, *result = (float *)(pages + 3 * page) - width;
+        const gvn_array x = gvn_matrix(row, GVN_FLOAT32, 1, width);
+        const gvn_array out = gvn_matrix(result, GVN_FLOAT32, 1, width);
+        for (int column = 0; column < width; column++)
+            row[column] = (float)(width + column);
+        for (int copies = 1; copies <= 2; copies++) {
+            ASSERT_OK(gvn_aggregate(plan, copies == 2 ? GVN_REDUCE_SUM : GVN_REDUCE_MAX, &x, NULL,
+                                    &out, NULL, &error));
+            for (int column = 0; column < width; column++)
+                assert_true(result[column] == (float)copies * row[column]);
+        }
+    }
+    gvn_plan_release(plan);
+    assert_int_equal(munmap(pages, 4 * page), 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(arrays_may_end_where_memory_does),
         cmocka_unit_test(columns_keep_their_bits),
         cmocka_unit_test(winners_are_for_ordered_edges_with_few_ties),
         cmocka_unit_test(marks_are_for_wide_rows_with_room)};
