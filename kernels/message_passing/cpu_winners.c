@@ -27,6 +27,8 @@
  */
 #define TAG_BITS 0x4B000000
 #define MOST_SOURCES (1 << 23)
+/* Ties are counted in a float. */
+#define MOST_EDGES (1 << 24)
 
 typedef struct slab {
     const int32_t *starts, *sources;
@@ -184,7 +186,7 @@ static bool keeps_order(const gvn_side *by_source) {
 
 static bool fits(const gvn_device *device, const gvn_side *side, int threads, size_t bytes) {
     return side->positions > LEAST_MEAN_DEGREE * GVN_MAX(side->rows, side->neighbour_count) &&
-           side->neighbour_count <= MOST_SOURCES &&
+           side->neighbour_count <= MOST_SOURCES && side->positions <= MOST_EDGES &&
            bytes <= MOST_CACHES * device->capabilities.cache_bytes[1] &&
            threads * bytes <= gvn_device_spare_memory(device);
 }
