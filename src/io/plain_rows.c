@@ -32,7 +32,8 @@ static const char *skip_cell(const char *at, char separator) {
 static inline const char *read_number(const char *at, const char *end, double *value) {
     uint64_t whole;
     const int length = end - at > 8 ? gvn_digits_at(at, &whole) : 0;
-    if (length == 0 || at[length] > ',')
+    /* In this order a sign, which is as good as random, takes the same branch as a point. */
+    if (at[length] > ',' || length == 0)
         return gvn_number_read(at, end, '.', value);
     *value = (double)(int64_t)whole;
     return at + length;

@@ -37,8 +37,7 @@ static PyObject *empty_like(const gvn_array *array) {
                  : NULL;
 }
 
-/* The reader's threads copy a piece in C order. NumPy copies one in Fortran order, and keeps that.
- */
+/* The reader's threads copy a piece in C order. NumPy copies one in Fortran order, as it is. */
 static PyObject *piece_to(py_call *call, const py_type *type, const void *source) {
     const piece *next = source;
     gvn_array target = next->view;
