@@ -213,7 +213,7 @@ static void store_strip(const worker *self, stretch at, int output, const float 
         float *results = at_position(out.array, position);
         for (int64_t column = 0; column < out.width; column += GVN_LANES) {
             const int lanes = (int)GVN_MIN(out.width - column, GVN_LANES);
-            gvn_store_first(results + column, gvn_load_first(values + column, lanes), lanes);
+            gvn_store_short(results + column, gvn_load_first(values + column, lanes), lanes);
         }
         values += out.width;
     }

@@ -4,6 +4,9 @@
 
 /* A few strips fit the first cache, and later ones' rows arrive while one is evaluated. */
 #define STRIP_FLOATS 1024
+/* A strip of rows this narrow has more of them than the core can have on their way. */
+#define NARROW 8
+#define NARROW_AHEAD 48
 
 /* The layout */
 
@@ -44,12 +47,13 @@ bool gvn_strips_lay_out(const gvn_step *step, gvn_arena *arena, gvn_strip_layout
     const int64_t fitting = GVN_MIN(STRIP_FLOATS / width, step->side->positions);
     const int positions = (int)GVN_MAX(GVN_MIN(fitting, GVN_MOST_STRIP_POSITIONS), 1);
     /* A row is written in whole vectors, so the last one overhangs. */
-    *layout = (gvn_strip_layout){step,
-                                 pass,
-                                 .positions = positions,
-                                 .ahead = GVN_MAX(positions, positions_ahead(2 * width)),
-                                 .count = expression->output_count,
-                                 .vectors = gvn_divide_up(positions * width, GVN_LANES) + 1};
+    *layout = (gvn_strip_layout){
+        step,
+        pass,
+        .positions = positions,
+        .ahead = width <= NARROW ? NARROW_AHEAD : GVN_MAX(positions, positions_ahead(2 * width)),
+        .count = expression->output_count,
+        .vectors = gvn_divide_up(positions * width, GVN_LANES) + 1};
     gvn_cpu_prepare(step, &layout->job);
     int *busy_until;
     if (!GVN_NEW(arena, layout->places, expression->instruction_count) ||
@@ -105,8 +109,13 @@ GVN_INLINE void gather_as(gathering from, int64_t width, float *restrict target)
             *(gvn_loose_floats *)(target + column) = *(const gvn_loose_floats *)(row + column);
         if (column < width)
             *(gvn_loose_floats *)(target + column) =
-                gvn_load_part(row + column, (int)(width - column));
+                gvn_load_short(row + column, (int)(width - column));
     }
+}
+
+/* Gives `width`, in a form from which the compiler knows its range, and so needs no inner loop. */
+GVN_INLINE int64_t one_of_four(int least, int64_t width) {
+    return least + ((width - least) & 3);
 }
 
 static void gather(const gvn_strip_layout *layout, int view, int64_t first, int count,
@@ -127,6 +136,10 @@ static void gather(const gvn_strip_layout *layout, int view, int64_t first, int 
     const int64_t width = gvn_is_single(&step->views[view]) ? 1 : layout->job.width;
     if (width == 1)
         gather_as(from, 1, target);
+    else if (width <= 4)
+        gather_as(from, one_of_four(1, width), target);
+    else if (width <= NARROW)
+        gather_as(from, one_of_four(5, width), target);
     else if (width == 16)
         gather_as(from, 16, target);
     else if (width == 32)
