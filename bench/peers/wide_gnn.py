@@ -39,10 +39,10 @@ Call = Callable[[], Any]
 
 
 def rate_and_result(work: Call, repeats: int) -> tuple[Rate, Any]:
-    """A run of over a second is timed once."""
+    """A run of over 2 s is timed once."""
     results: list[Any] = []
     rate = measure(lambda: results.append(work()), 1, 1)
-    return (rate if rate.median < 1 else measure(work, 1, repeats)), results[0]
+    return (rate if rate.median < 0.5 else measure(work, 1, repeats)), results[0]
 
 
 def compare(
