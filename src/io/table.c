@@ -50,6 +50,8 @@ static gvn_status read_row(const gvn_source *source, gvn_row row, gvn_table *tab
             return GVN_OUT_OF_MEMORY(error);
         GVN_TRY(read_number(source, field, row.separator, column, &table->values[place], error));
     }
+    if (column == 0)
+        return GVN_FAIL_HERE(error, source, "the row has only empty cells before its remark");
     if (table->rows > 0 && column != table->columns)
         return GVN_FAIL_HERE(error, source,
                              "expected %" PRId64 " numbers as on line %" PRId64
