@@ -27,8 +27,19 @@ GVN_INLINE gvn_floats gvn_load_part(const float *source, int count) {
     return _mm256_maskload_ps(source, (__m256i)(gvn_lane_numbers() < count));
 }
 
+/* A masked store takes AMD's processors before Zen 4 some forty operations. */
 GVN_INLINE void gvn_store_part(float *target, gvn_floats values, int count) {
-    _mm256_maskstore_ps(target, (__m256i)(gvn_lane_numbers() < count), values);
+    __m128 rest = _mm256_castps256_ps128(values);
+    if (count & 4) {
+        _mm_storeu_ps(target, rest);
+        rest = _mm256_extractf128_ps(values, 1);
+    }
+    if (count & 2) {
+        _mm_storeu_si64(target + (count & 4), (__m128i)rest);
+        rest = _mm_movehl_ps(rest, rest);
+    }
+    if (count & 1)
+        _mm_storeu_si32(target + (count & 6), (__m128i)rest);
 }
 
 GVN_INLINE gvn_floats gvn_lookup(gvn_floats low, gvn_floats high, gvn_integers index) {

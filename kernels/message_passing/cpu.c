@@ -167,7 +167,7 @@ static gvn_status run_pieces(const gvn_device *device, const gvn_step *step, con
     const operand *arrays = job->arrays, out = arrays[GVN_OUT];
     const bool folds = step->kind == GVN_FOLD;
     /* Rows that are not whole lines can pass the caches only together. */
-    const bool stages = folds && !job->passing && out.stride == job->width &&
+    const bool stages = DEEP_CORE && folds && !job->passing && out.stride == job->width &&
                         arrays[GVN_ADDEND].base != out.base && is_large(device, out, side->rows);
     workplace place = {
         .factors = job->listing ? gvn_piece_length((int32_t)side->positions, 2 * GVN_CPU_PIECE) : 0,

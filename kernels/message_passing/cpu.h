@@ -70,11 +70,23 @@ GVN_INLINE operand from_column(operand array, int64_t column) {
 #define LINE_FLOATS (GVN_ALIGNMENT / (int)sizeof(float))
 
 /*
+ * The instruction set stands for the age of a core. With AVX-512 it keeps more misses in flight,
+ * and gains by a second copy that passes the caches. Without, both cost more than they save.
+ */
+#define DEEP_CORE (GVN_LANES == 16)
+
+/*
  * How many positions ahead to ask for rows of so many floats. Where most rows are already cached,
  * only a long reach keeps enough misses in flight; 16 KB of them still fit the first cache.
  */
 GVN_INLINE int positions_ahead(int64_t floats) {
-    return (int)GVN_MIN(GVN_MAX(4096 / floats, 12), GVN_READ_AHEAD);
+    return (int)(DEEP_CORE ? GVN_MIN(GVN_MAX(4096 / floats, 12), GVN_READ_AHEAD)
+                           : GVN_MIN(GVN_MAX(1536 / floats, 12), 32));
+}
+
+/* The bytes of a core's own cache. Behind a smaller one than this, the next is near enough. */
+GVN_INLINE size_t own_cache(const gvn_device *device) {
+    return GVN_MAX(device->capabilities.cache_bytes[1], (size_t)1 << 20);
 }
 
 /* Asks for `count` floats of a row, which need not exist. */
@@ -202,11 +214,11 @@ GVN_INLINE bool is_far(const gvn_device *device, const gvn_step *step) {
     const bool plain = step->kind == GVN_FOLD && step->settings.formula == GVN_WEIGHTED;
     const int caches = plain && gvn_step_width(step) <= 8 ? 12 : 4;
     return (double)rows * (double)gvn_step_width(step) * sizeof(float) >
-           caches * (double)device->capabilities.cache_bytes[1];
+           caches * (double)own_cache(device);
 }
 
 GVN_INLINE bool has_far_weights(const gvn_device *device, const gvn_side *side) {
-    return (size_t)side->positions * sizeof(float) > 4 * device->capabilities.cache_bytes[1];
+    return (size_t)side->positions * sizeof(float) > 4 * own_cache(device);
 }
 
 GVN_INLINE void store_out(const sweep *job, int64_t row, int64_t column, gvn_floats value,

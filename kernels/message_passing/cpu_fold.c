@@ -188,21 +188,21 @@ SPECIALISED void fold_piece(const sweep *job, const tile *columns, const gvn_pie
             fold_piece(job, columns, piece, __VA_ARGS__, vectors, ANY_LANES);                      \
     }
 
-/* Tiles of up to so many vectors, or half as many beyond 4 without the registers of AVX-512. */
+/* Tiles of up to so many vectors. Without the registers of AVX-512, only sums have more than 4. */
 #define DEFINE_4(name, ...)                                                                        \
     DEFINE_PIECE(name##_1, 1, __VA_ARGS__)                                                         \
     DEFINE_PIECE(name##_2, 2, __VA_ARGS__) DEFINE_PIECE(name##_4, 4, __VA_ARGS__)
 #define LIST_4(name) name##_1, name##_2, name##_4
+#define DEFINE_16(name, ...)                                                                       \
+    DEFINE_4(name, __VA_ARGS__)                                                                    \
+    DEFINE_PIECE(name##_8, 8, __VA_ARGS__) DEFINE_PIECE(name##_16, 16, __VA_ARGS__)
+#define LIST_16(name) LIST_4(name), name##_8, name##_16
 #if GVN_LANES == 16
 #define DEFINE_8(name, ...) DEFINE_4(name, __VA_ARGS__) DEFINE_PIECE(name##_8, 8, __VA_ARGS__)
 #define LIST_8(name) LIST_4(name), name##_8
-#define DEFINE_16(name, ...) DEFINE_8(name, __VA_ARGS__) DEFINE_PIECE(name##_16, 16, __VA_ARGS__)
-#define LIST_16(name) LIST_8(name), name##_16
 #else
 #define DEFINE_8 DEFINE_4
 #define LIST_8 LIST_4
-#define DEFINE_16(name, ...) DEFINE_4(name, __VA_ARGS__) DEFINE_PIECE(name##_8, 8, __VA_ARGS__)
-#define LIST_16(name) LIST_4(name), name##_8
 #endif
 
 #if GVN_BIT_MASKS

@@ -187,7 +187,7 @@ gvn_status gvn_cpu_map(gvn_device *device, const gvn_step *step, gvn_error *erro
     gvn_cpu_prepare(step, &job);
     int64_t positions = step->side->positions;
     job.far = is_far(device, step);
-    job.passing = is_large(device, job.arrays[GVN_OUT], positions);
+    job.passing = DEEP_CORE && is_large(device, job.arrays[GVN_OUT], positions);
     const bool in_strips = suits_strips(&job);
 #pragma omp parallel for num_threads(threads_for(device, positions, job.width)) schedule(guided)
     for (int64_t begin = 0; begin < positions; begin += BLOCK)

@@ -40,7 +40,7 @@ static bool has_tails(const gvn_step *step) {
 static int64_t own_columns(const gvn_device *device, const gvn_step *step, const slabs *plan,
                            int64_t column_bytes) {
     const gvn_side *side = step->side;
-    const int64_t near = 3 * (int64_t)device->capabilities.cache_bytes[1];
+    const int64_t near = 3 * (int64_t)own_cache(device);
     const int64_t width = gvn_step_width(step), whole = gvn_round_up(width, LINE_FLOATS);
     if (side->positions / GVN_MAX(side->neighbour_count, 1) < FEWEST_OWN_READS * plan->copies)
         return 0;
