@@ -19,30 +19,42 @@ static float share_of(const gvn_walk *walk, int32_t node, float probability) {
 
 /* The panel */
 
-/* Only full blocks pass a link over, and those in which one of its ends is used up. */
-#define BLOCKS_FOR(links) ((links) / GVN_LANES + 2 * GVN_CHUNK / (GVN_BLOCK_USES - 1) + 1)
+/* Only full blocks pass a link over, and those in which its ends have two uses between them. */
+#define BLOCKS_FOR(links) ((links) / GVN_LANES + GVN_CHUNK + 1)
 #define MOST_BLOCKS BLOCKS_FOR(GVN_CHUNK *(GVN_CHUNK + 1) / 2)
 
 typedef struct filling {
     const gvn_panel *panel;
     gvn_blocks *blocks; /* The one after their count is being filled. */
     float share;        /* The largest of its arcs'. */
-    int uses[GVN_CHUNK];
+    int uses[GVN_CHUNK][GVN_WINDOWS_IN_CHUNK];
 } filling;
 
-static void route_sum(filling *self, int32_t node, int source, float probability) {
+static int next_use(const filling *self, int32_t node, int end) {
+    const int window = end % GVN_WINDOWS_IN_CHUNK;
+    return self->uses[node][window] * GVN_WINDOWS_IN_CHUNK + window;
+}
+
+static void route_sum(filling *self, int32_t node, int end, int lane, float probability) {
     const gvn_panel *panel = self->panel;
     gvn_block *block = &self->blocks->blocks[self->blocks->count];
-    const int use = self->uses[node]++;
-    GVN_LANE(block->sources[use], node) = source;
+    const int use = next_use(self, node, end);
+    self->uses[node][end % GVN_WINDOWS_IN_CHUNK]++;
+    GVN_LANE(block->sources[use], node) = (end * GVN_LANES + lane) % GVN_WINDOW;
     GVN_LANE(block->probabilities[use], node) = probability;
     float share = share_of(panel->walks[GVN_LANE(panel->owners, node)],
                            GVN_LANE(panel->nodes, node), probability);
     self->share = GVN_MAX(self->share, share);
 }
 
-static bool is_used_up(const filling *self, int32_t node) {
-    return self->uses[node] == GVN_BLOCK_USES - node / GVN_LANES;
+static bool has_room(const filling *self, gvn_link link) {
+    return next_use(self, link.low, 0) < GVN_USES_IN(link.low / GVN_LANES) &&
+           (link.high == link.low ||
+            next_use(self, link.high, 1) < GVN_USES_IN(link.high / GVN_LANES));
+}
+
+static gvn_link turned(gvn_link link) {
+    return (gvn_link){link.high, link.low, link.kind, link.downward, link.upward};
 }
 
 /* Takes links from the front of those left, moves up the ones it passes over, and returns those. */
@@ -55,8 +67,8 @@ static gvn_link *fill_block(filling self, const gvn_base_kernel *kernel, gvn_lin
     GVN_LANE(self.blocks->lowest, index) = gvn_item_key(kernel, items, left->kind);
     int lane = 0;
     for (gvn_link *next = left; next < end && lane < GVN_LANES; next++) {
-        const gvn_link link = *next;
-        if (is_used_up(&self, link.low) || is_used_up(&self, link.high))
+        const gvn_link link = has_room(&self, *next) ? *next : turned(*next);
+        if (!has_room(&self, link))
             continue;
         block->ends[0][lane] = link.low;
         block->ends[1][lane] = link.high;
@@ -64,9 +76,9 @@ static gvn_link *fill_block(filling self, const gvn_base_kernel *kernel, gvn_lin
         GVN_LANE(self.blocks->highest, index) = gvn_item_key(kernel, items, link.kind);
         gvn_place_item(self.blocks->items + index * words, lane, items + link.kind * words,
                        (int)words);
-        route_sum(&self, link.low, lane, link.upward);
+        route_sum(&self, link.low, 0, lane, link.upward);
         if (link.high != link.low)
-            route_sum(&self, link.high, GVN_LANES + lane, link.downward);
+            route_sum(&self, link.high, 1, lane, link.downward);
         memmove(left + 1, left, (size_t)(next - left) * sizeof *left);
         left++;
         lane++;

@@ -113,9 +113,10 @@ GVN_APART void apply_block(const gvn_solver *solver, int32_t index, gvn_stretch 
         for (int half = 0; half < 2; half++) {
             gvn_floats total = partial[row][half];
             GVN_UNROLL
-            for (int use = 0; use < GVN_BLOCK_USES - half; use++)
-                total += block.probabilities[use][half] *
-                         gvn_lookup(sums[0], sums[1], block.sources[use][half]);
+            for (int use = 0; use < GVN_USES_IN(half); use++)
+                total +=
+                    block.probabilities[use][half] *
+                    gvn_lookup_window(sums, use % GVN_WINDOWS_IN_CHUNK, block.sources[use][half]);
             partial[row][half] = total;
         }
     }

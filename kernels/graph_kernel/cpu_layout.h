@@ -31,6 +31,15 @@
 
 typedef gvn_floats gvn_chunk[2];
 
+/* The lanes that one permutation takes from. AVX2 would need two and a blend for a chunk. */
+#define GVN_WINDOW (GVN_LANES == 8 ? GVN_LANES : GVN_CHUNK)
+#define GVN_WINDOWS_IN_CHUNK (GVN_CHUNK / GVN_WINDOW)
+
+/* Looks up in a chunk's window of that number. */
+GVN_INLINE gvn_floats gvn_lookup_window(const gvn_floats *chunk, int window, gvn_integers lanes) {
+    return gvn_lookup(chunk[window], chunk[GVN_WINDOW < GVN_CHUNK ? window : 1], lanes);
+}
+
 /* Rows, runs and kinds are named by their offset in bytes, which saves the inner loops a shift. */
 #define GVN_AT(chunks, bytes) ((__typeof__(chunks))((char *)(chunks) + (bytes)))
 
@@ -111,7 +120,7 @@ typedef struct gvn_stretch {
     int32_t first, count;
 } gvn_stretch;
 
-/* The slots that bring the values of a source chunk to each half of another. */
+/* The slots that bring the values of a source window to each half of a chunk. */
 typedef struct gvn_band {
     int32_t source, first, counts[2];
 } gvn_band;
@@ -139,9 +148,12 @@ typedef struct gvn_links {
     int32_t kind_count;
 } gvn_links;
 
-/* The most links of one block that share a node. Those of the second half, the less busy, have one
- * fewer. */
-#define GVN_BLOCK_USES 3
+/*
+ * The most links of one block that share a node. Those of the second half, the less busy, have
+ * fewer. Where a window is one vector, even uses are for low ends, and odd ones for high ends.
+ */
+#define GVN_BLOCK_USES (2 + GVN_WINDOWS_IN_CHUNK)
+#define GVN_USES_IN(half) (GVN_BLOCK_USES - (half)*GVN_WINDOWS_IN_CHUNK)
 
 /* Links with close keys, one in each lane, of a panel of one chunk. */
 typedef struct gvn_block {

@@ -78,11 +78,12 @@ GVN_INLINE void sum_runs(const sweep *self, const gvn_floats *coefficients, cons
     for (int run = 0; run < count; run++)
         sums[run][0] = sums[run][1] = gvn_splat(0);
     for (const gvn_band *band = self->bands; band < self->bands_end; band++) {
-        const gvn_chunk *rows = self->source + band->source * self->row_count;
+        const size_t window = (size_t)band->source, first = window % GVN_WINDOWS_IN_CHUNK;
+        const gvn_chunk *rows = self->source + window / GVN_WINDOWS_IN_CHUNK * self->row_count;
         gvn_chunk values[4];
         GVN_UNROLL
         for (int run = 0; run < count; run++) {
-            values[run][0] = (*GVN_AT(rows, runs[run].source))[0];
+            values[run][0] = (*GVN_AT(rows, runs[run].source))[first];
             values[run][1] = (*GVN_AT(rows, runs[run].source))[1];
         }
         GVN_UNROLL
@@ -92,8 +93,7 @@ GVN_INLINE void sum_runs(const sweep *self, const gvn_floats *coefficients, cons
                 const gvn_integers lanes = self->lanes[slot];
                 GVN_UNROLL
                 for (int run = 0; run < count; run++)
-                    sums[run][half] +=
-                        coefficient * gvn_lookup(values[run][0], values[run][1], lanes);
+                    sums[run][half] += coefficient * gvn_lookup_window(values[run], 0, lanes);
             }
     }
 }

@@ -131,8 +131,8 @@ static bool fill_lanes(gvn_panel *panel, const gvn_graph_kernel *kernel) {
 /* Compares the rough cycles of one run by each route. */
 static bool transposing_is_cheaper(const gvn_panel *panel) {
     const gvn_slots *slots = &panel->slots;
-    double by_lookups =
-        GVN_LOOKUP_COST * slots->count + 2.0 * slots->band_offsets[panel->chunk_count];
+    double by_lookups = GVN_LOOKUP_COST * GVN_WINDOW / GVN_CHUNK * slots->count +
+                        2.0 * slots->band_offsets[panel->chunk_count];
     return 14.0 * panel->chunk_count + 1.5 * panel->arc_count / GVN_LANES < by_lookups;
 }
 

@@ -1,4 +1,4 @@
-/* Packing a panel's arcs as slots: a lane's n-th arc into a chunk takes its n-th slot there. */
+/* Packing a panel's arcs as slots: a lane's n-th arc into a window takes its n-th slot there. */
 #include "kernels/graph_kernel/cpu_layout.h"
 
 /* The arcs of the node in a lane. */
@@ -17,35 +17,40 @@ static lane_arcs arcs_of(const gvn_panel *panel, int32_t vector, int lane) {
                        walk->edge_items};
 }
 
-/* Finds for each chunk the most arcs that one lane has into it. `counts` starts and ends zeroed. */
+static int32_t count_windows(const gvn_panel *panel) {
+    return panel->chunk_count * GVN_WINDOWS_IN_CHUNK;
+}
+
+/* Finds for each window the most arcs that one lane has into it. `counts` starts and ends zeroed.
+ */
 static void measure_depths(const gvn_panel *panel, int32_t vector, int32_t *counts,
                            int32_t *depths) {
-    memset(depths, 0, (size_t)panel->chunk_count * sizeof *depths);
+    memset(depths, 0, (size_t)count_windows(panel) * sizeof *depths);
     for (int lane = 0; lane < GVN_LANES; lane++) {
         lane_arcs arcs = arcs_of(panel, vector, lane);
         for (const gvn_arc *arc = arcs.begin; arc < arcs.end; arc++)
-            counts[arcs.lanes[arc->target] / GVN_CHUNK]++;
+            counts[arcs.lanes[arc->target] / GVN_WINDOW]++;
         for (const gvn_arc *arc = arcs.begin; arc < arcs.end; arc++) {
-            int32_t chunk = arcs.lanes[arc->target] / GVN_CHUNK;
-            depths[chunk] = GVN_MAX(depths[chunk], counts[chunk]);
-            counts[chunk] = 0;
+            int32_t window = arcs.lanes[arc->target] / GVN_WINDOW;
+            depths[window] = GVN_MAX(depths[window], counts[window]);
+            counts[window] = 0;
         }
     }
 }
 
 bool gvn_count_slots(gvn_panel *panel) {
     gvn_slots *slots = &panel->slots;
-    const int64_t chunks = panel->chunk_count;
+    const int64_t chunks = panel->chunk_count, windows = count_windows(panel);
     int32_t *counts, *depths[2], band_count = 0;
     if (!GVN_NEW(&panel->arena, slots->band_offsets, chunks + 1) ||
-        !GVN_NEW(&panel->arena, slots->bands, GVN_MIN(chunks * chunks, panel->arc_count) + 1) ||
-        !GVN_NEW(&panel->arena, counts, 3 * chunks))
+        !GVN_NEW(&panel->arena, slots->bands, GVN_MIN(chunks * windows, panel->arc_count) + 1) ||
+        !GVN_NEW(&panel->arena, counts, 3 * windows))
         return false;
     for (int32_t chunk = 0; chunk < chunks; chunk++) {
         for (int half = 0; half < 2; half++)
             measure_depths(panel, 2 * chunk + half, counts,
-                           depths[half] = counts + (1 + half) * chunks);
-        for (int32_t source = 0; source < chunks; source++) {
+                           depths[half] = counts + (1 + half) * windows);
+        for (int32_t source = 0; source < windows; source++) {
             int32_t first = depths[0][source], second = depths[1][source];
             if (first + second > 0)
                 slots->bands[band_count++] = (gvn_band){source, slots->count, {first, second}};
@@ -57,19 +62,19 @@ bool gvn_count_slots(gvn_panel *panel) {
     return true;
 }
 
-/* `next` holds the first slot for each source chunk, before and after. */
+/* `next` holds the first slot for each source window, before and after. */
 static void fill_lane(gvn_slots *slots, const gvn_base_kernel *kernel, lane_arcs arcs, int lane,
                       int32_t *next) {
     int64_t words = kernel->expression.item_words;
     for (const gvn_arc *arc = arcs.begin; arc < arcs.end; arc++) {
-        int32_t source = arcs.lanes[arc->target], slot = next[source / GVN_CHUNK]++;
-        slots->sources[slot][lane] = source % GVN_CHUNK;
+        int32_t source = arcs.lanes[arc->target], slot = next[source / GVN_WINDOW]++;
+        slots->sources[slot][lane] = source % GVN_WINDOW;
         slots->probabilities[slot][lane] = arc->probability;
         gvn_place_item(slots->items + slot * words, lane, arcs.items + arc->kind * words,
                        (int)words);
     }
     for (const gvn_arc *arc = arcs.begin; arc < arcs.end; arc++)
-        next[arcs.lanes[arc->target] / GVN_CHUNK]--;
+        next[arcs.lanes[arc->target] / GVN_WINDOW]--;
 }
 
 bool gvn_pack_slots(gvn_panel *panel, const gvn_base_kernel *kernel) {
@@ -79,7 +84,7 @@ bool gvn_pack_slots(gvn_panel *panel, const gvn_base_kernel *kernel) {
         !GVN_NEW(&panel->arena, slots->probabilities, slots->count) ||
         !GVN_NEW(&panel->arena, slots->items,
                  (int64_t)slots->count * kernel->expression.item_words) ||
-        !GVN_NEW(&panel->arena, next, panel->chunk_count))
+        !GVN_NEW(&panel->arena, next, count_windows(panel)))
         return false;
     for (int32_t vector = 0; vector < 2 * panel->chunk_count; vector++) {
         const int32_t *offsets = slots->band_offsets + vector / 2;
