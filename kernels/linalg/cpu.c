@@ -254,13 +254,13 @@ static gvn_status multiply(const gvn_device *device, const gvn_gemm *gemm, gvn_e
 }
 
 /*
- * With narrower vectors it only matches OpenBLAS. Few rows do not repay the packing of b, least of
+ * With four lanes it only matches OpenBLAS. Few rows do not repay the packing of b, least of
  * all across its lines, and a small result is better shared out by its depth.
  */
 static bool beats_blas(const gvn_gemm *gemm) {
-    return GVN_LANES == 16 && !gemm->a.transposed && gemm->alpha != 0 &&
+    return GVN_LANES >= 8 && !gemm->a.transposed && gemm->alpha != 0 &&
            gemm->rows >= (gemm->b.transposed ? 384 : 64) && gemm->columns >= 8 &&
-           gemm->depth >= 32 && gemm->rows * gemm->columns >= WORK_A_THREAD / 32;
+           gemm->depth >= (GVN_LANES == 16 ? 32 : 8) && gemm->rows * gemm->columns >= WORK_A_THREAD / 32;
 }
 
 const gvn_linalg_ops GVN_VARIANT_OF(gvn_linalg_cpu) = {beats_blas, multiply};
