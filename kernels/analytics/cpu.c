@@ -18,11 +18,34 @@ enum {
     MOST_PARTS = 64,
 };
 
-/* Multiplies the terms of a block by their weights, in a loop of its own that becomes vector code.
+#if GVN_LANES == 8
+typedef uint64_t longs __attribute__((vector_size(4 * GVN_LANES), aligned(8), may_alias));
+#define MULTIPLY_HALVES(one, other) ((longs)_mm256_mul_epu32((__m256i)(one), (__m256i)(other)))
+#define SHIFT_DOWN(value, places) ((longs)_mm256_srlv_epi64((__m256i)(value), (__m256i)(places)))
+
+/* AVX2 has no whole products of 64 bits, and gcc would make each of three. Returns how many it did.
  */
-GVN_APART void weigh(const float *weights, int64_t count, uint64_t *restrict terms) {
+GVN_INLINE int64_t weigh_vectors(const gvn_any_bits *weights, int64_t count, uint64_t *terms) {
+    uint32_t widened[BLOCK];
     for (int64_t at = 0; at < count; at++)
-        terms[at] = gvn_weighted(terms[at], ((const gvn_any_bits *)weights)[at]);
+        widened[at] = gvn_widen_weight(weights[at]);
+    int64_t at = 0;
+    for (; at + GVN_DOUBLE_LANES <= count; at += GVN_DOUBLE_LANES) {
+        const longs weight = (longs)_mm256_cvtepu32_epi64(_mm_loadu_si128((void *)(widened + at)));
+        longs *shares = (longs *)(terms + at);
+        *shares = WEIGH(*shares, weight, (longs)(weight != 0), MULTIPLY_HALVES, SHIFT_DOWN);
+    }
+    return at;
+}
+#else
+#define weigh_vectors(weights, count, terms) 0
+#endif
+
+/* Multiplies a block's terms by their weights, in a loop of its own that becomes vector code. */
+GVN_APART void weigh(const float *weights, int64_t count, uint64_t *restrict terms) {
+    const gvn_any_bits *bits = (const gvn_any_bits *)weights;
+    for (int64_t at = weigh_vectors(bits, count, terms); at < count; at++)
+        terms[at] = gvn_weighted(terms[at], bits[at]);
 }
 
 /*

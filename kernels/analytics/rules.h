@@ -33,14 +33,27 @@ FUNCTION uint32_t gvn_widen_weight(uint32_t bits) {
     return (subnormal & small & any) | (normal & ~small);
 }
 
-/* A share times a weight, relative to the source's heaviest, whose exponent the share ends with. */
+/*
+ * A share times a widened weight, relative to the source's heaviest, whose exponent the share ends
+ * with. It serves scalars and vectors: `any` has the low 32 bits set unless the weight is 0.
+ */
+#define MANTISSA_OF(weight, any) ((((weight)&0x7FFFFFU) | 0x800000U) & (any))
+#define WEIGH(share, weight, any, multiply_halves, shift_down)                                     \
+    shift_down((multiply_halves((share) >> 32, MANTISSA_OF(weight, any)) << 9) +                   \
+                   (multiply_halves((share) & ~EXPONENT_MASK, MANTISSA_OF(weight, any)) >> 23),    \
+               ((share) - ((weight) >> 23)) & EXPONENT_MASK)
+
+FUNCTION uint64_t gvn_multiply_halves(uint64_t one, uint32_t other) {
+    return (uint64_t)(uint32_t)one * other;
+}
+
+FUNCTION uint64_t gvn_shift_down(uint64_t value, uint64_t places) {
+    return value >> (places < 63 ? places : 63);
+}
+
 FUNCTION uint64_t gvn_weighted(uint64_t share, uint32_t weight_bits) {
-    const uint32_t weight = gvn_widen_weight(weight_bits), low = (uint32_t)share;
-    const uint32_t mantissa = weight == 0 ? 0 : (weight & 0x7FFFFFU) | 0x800000U;
-    const uint64_t shift = (share - (weight >> 23)) & EXPONENT_MASK;
-    const uint64_t product =
-        ((share >> 32) * mantissa << 9) + ((uint64_t)(low & ~EXPONENT_MASK) * mantissa >> 23);
-    return product >> (shift < 63 ? shift : 63);
+    const uint32_t weight = gvn_widen_weight(weight_bits), any = 0U - (weight != 0);
+    return WEIGH(share, weight, any, gvn_multiply_halves, gvn_shift_down);
 }
 
 /* Power iteration */
