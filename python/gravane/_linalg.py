@@ -4,9 +4,25 @@ import math
 from collections.abc import Sequence
 from typing import Unpack
 
+import numpy as np
+
 from gravane import _native
 from gravane._arrays import Array, as_array, as_type, empty, overwritten, shape_of, type_name
 from gravane._settings import Settings
+
+_REALS = (np.dtype("float64"), np.dtype("float32"))
+
+
+def _need_no_preparing(a: Array, b: Array) -> bool:
+    """For two small matrices, `_factors` would take as long as their product."""
+    return (
+        type(a) is type(b) is np.ndarray
+        and a.dtype is b.dtype
+        and a.dtype in _REALS
+        and a.ndim == b.ndim == 2
+        and a.flags.aligned
+        and b.flags.aligned
+    )
 
 
 def _factors(values: Sequence[object]) -> tuple[list[Array], list[tuple[int, int]], str]:
@@ -32,6 +48,10 @@ def matmul(a: Array, b: Array, *, out: Array = None, **settings: Unpack[Settings
     Args:
         out: Where to put the product. It must share no memory with a factor.
     """
+    if out is None and _need_no_preparing(a, b):
+        out = np.empty((len(a), b.shape[1]), a.dtype)
+        _native.matrix_multiply(1.0, a, b, 0.0, out, **settings)
+        return out
     (a, b), (a_shape, b_shape), dtype = _factors((a, b))
     out = empty((a_shape[0], b_shape[1]), dtype, a) if out is None else overwritten(out, a, b)
     _native.matrix_multiply(1.0, a, b, 0.0, out, **settings)
@@ -47,6 +67,10 @@ def khatri_rao(
         others: Further factors, with the same number of columns.
         out: Where to put the product. It must share no memory with a factor.
     """
+    if out is None and not others and _need_no_preparing(a, b):
+        out = np.empty((len(a) * len(b), a.shape[1]), a.dtype)
+        _native.khatri_rao([a, b], out, **settings)
+        return out
     matrices, shapes, dtype = _factors((a, b, *others))
     shape = (math.prod([rows for rows, _ in shapes]), shapes[0][1])
     out = empty(shape, dtype, matrices[0]) if out is None else overwritten(out, *matrices)

@@ -250,7 +250,9 @@ static gvn_status check_gradient(call *self, const gvn_array *gradient, const gv
 
 static void run_backward(call *self, gvn_work *work, const gvn_array *saved,
                          const gvn_array *output_gradient, const gvn_layer_gradients *wanted) {
-    gvn_pass_gradients grids;
+    gvn_pass_gradients grids = {.in_place =
+                                    gvn_arrays_start_together(&wanted->input, &self->layer.input) ||
+                                    gvn_arrays_start_together(&wanted->input, output_gradient)};
     for (int parameter = 0; parameter < GVN_PARAMETERS; parameter++)
         grids.parameters[parameter] = gvn_grid_borrow(work, &wanted->parameters[parameter], false);
     self->pass.input.values = gvn_grid_borrow(work, &self->layer.input, true);

@@ -62,6 +62,7 @@ typedef struct gvn_layer_pass {
 /* Each may be absent. */
 typedef struct gvn_pass_gradients {
     gvn_grid parameters[GVN_PARAMETERS], input, edge_weights;
+    bool in_place; /* Whether `input` is the memory of the input, or of the output's gradient. */
 } gvn_pass_gradients;
 
 /* The elements of `saved`. This looks at no grid. */

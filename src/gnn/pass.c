@@ -222,12 +222,23 @@ void gvn_pass_forward(gvn_work *work, const gvn_layer_pass *pass, gvn_grid out) 
     gvn_work_release(work, mark);
 }
 
+/* Where the product comes first, the input's gradient is wide enough, and is written last. */
+static gvn_grid room_for_hidden(gvn_work *work, const gvn_layer_pass *pass, gvn_grid hidden,
+                                const gvn_pass_gradients *gradients) {
+    const gvn_grid input_gradient = gradients->input;
+    const bool idle = gvn_has(input_gradient) && !gradients->in_place && !gathers_first(pass) &&
+                      !pass->form.has[GVN_ROOT_WEIGHT] && input_gradient.columns >= hidden.columns;
+    return idle ? gvn_grid_part(input_gradient, 0, hidden.rows, hidden.columns)
+                : gvn_grid_new(work, hidden.rows, hidden.columns);
+}
+
 /* Takes a gradient back through what follows the convolution. */
 static gvn_grid undo_ending(gvn_work *work, const gvn_layer_pass *pass, gvn_grid hidden,
-                            gvn_grid given, const gvn_grid *wanted) {
+                            gvn_grid given, const gvn_pass_gradients *gradients) {
     if (!gvn_has(hidden))
         return given;
-    gvn_grid gradient = gvn_grid_new(work, hidden.rows, hidden.columns);
+    const gvn_grid *wanted = gradients->parameters;
+    const gvn_grid gradient = room_for_hidden(work, pass, hidden, gradients);
     if (pass->form.unit_rows) {
         GVN_STEP(work, GVN_KIND(GVN_UNIT_BACKWARD), hidden, GVN_WRITE(gradient), GVN_READ(hidden),
                  GVN_READ(given));
@@ -254,7 +265,8 @@ void gvn_pass_backward(gvn_work *work, const gvn_layer_pass *pass, gvn_grid out_
         attend_backward(work, pass, &saved, out_gradient, gradients);
     } else {
         convolve_backward(work, pass, &saved,
-                          undo_ending(work, pass, saved.hidden, out_gradient, wanted), gradients);
+                          undo_ending(work, pass, saved.hidden, out_gradient, gradients),
+                          gradients);
     }
     gvn_work_release(work, mark);
 }

@@ -193,6 +193,34 @@ static void the_bare_sums(void **state) {
     gvn_plan_release(layer.plan);
 }
 
+/* The hidden rows' gradient may borrow the input's, but not where that is read meanwhile. */
+static void the_gradient_may_replace_what_it_comes_from(void **state) {
+    gvn_error error;
+    gvn_array edges = gvn_matrix(path_ends, GVN_INT32, 2, 2), out;
+    gvn_layer layer = GVN_LAYER_INIT;
+    layer.plan = plan_for(*state, &edges, 3, false);
+    layer.kind = GVN_LAYER_GIN;
+    layer.parameters[GVN_FIRST_WEIGHT] = gvn_matrix(numbers + 1, GVN_FLOAT32, 1, 1);
+    layer.parameters[GVN_SECOND_WEIGHT] = gvn_matrix(numbers + 5, GVN_FLOAT32, 1, 1);
+    for (int replaced = 0; replaced < 3; replaced++) {
+        float rows[3][3] = {{1, 2, 4}, {1, -1, 2}}, weight;
+        layer.input = gvn_matrix(rows[0], GVN_FLOAT32, 3, 1);
+        gvn_array given = gvn_matrix(rows[1], GVN_FLOAT32, 3, 1);
+        int64_t length;
+        ASSERT_OK(gvn_layer_measure(&layer, NULL, &length, &error));
+        gvn_array saved = poisoned_like(gvn_vector(NULL, GVN_FLOAT32, length));
+        out = poisoned_like(given);
+        ASSERT_OK(gvn_layer_forward(&layer, &out, &saved, &error));
+        gvn_layer_gradients found = GVN_LAYER_GRADIENTS_INIT;
+        found.input = gvn_matrix(rows[replaced], GVN_FLOAT32, 3, 1);
+        found.parameters[GVN_FIRST_WEIGHT] = gvn_matrix(&weight, GVN_FLOAT32, 1, 1);
+        ASSERT_OK(gvn_layer_backward(&layer, &saved, &given, &found, &error));
+        assert_memory_equal(rows[replaced], ((float[]){0, 6, 12}), sizeof rows[0]);
+        assert_true(weight == 30);
+    }
+    gvn_plan_release(layer.plan);
+}
+
 static void no_nodes_and_no_edges(void **state) {
     gvn_array edges = gvn_matrix(NULL, GVN_INT32, 2, 0), out;
     gvn_layer layer = GVN_LAYER_INIT;
@@ -249,6 +277,7 @@ static void wrong_calls_are_refused(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {TEST(the_answers_are_those_of_pyg), TEST(the_bare_sums),
+                                       TEST(the_gradient_may_replace_what_it_comes_from),
                                        TEST(no_nodes_and_no_edges)};
     const struct CMUnitTest on_fast_devices[] = {TEST(a_low_limit_streams),
                                                  TEST(wrong_calls_are_refused)};
