@@ -17,9 +17,12 @@ GVN_INLINE gvn_floats with_sign(gvn_floats size, gvn_floats sign) {
 
 /* 2^x, reaching 0 and infinity. */
 GVN_INLINE gvn_floats whole_exp2(gvn_floats x) {
-    gvn_floats power = gvn_exp2(gvn_min(gvn_splat(128), x));
-#if GVN_LANES < 16
-    power = gvn_select(x > 127, gvn_exp2(x - 2.0F) * 4.0F, power);
+#if GVN_LANES == 16
+    const gvn_floats power = gvn_exp2(gvn_min(gvn_splat(128), x));
+#else
+    /* Here gvn_exp2 stops at 2^127. */
+    const gvn_floats two = gvn_select(x > 127, gvn_splat(2), ZEROS);
+    const gvn_floats power = gvn_exp2(x - two) * gvn_max(two + two, ONES);
 #endif
     return gvn_select(x < -126, ZEROS, power);
 }

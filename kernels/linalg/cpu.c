@@ -260,7 +260,8 @@ static gvn_status multiply(const gvn_device *device, const gvn_gemm *gemm, gvn_e
 static bool beats_blas(const gvn_gemm *gemm) {
     return GVN_LANES >= 8 && !gemm->a.transposed && gemm->alpha != 0 &&
            gemm->rows >= (gemm->b.transposed ? 384 : 64) && gemm->columns >= 8 &&
-           gemm->depth >= (GVN_LANES == 16 ? 32 : 8) && gemm->rows * gemm->columns >= WORK_A_THREAD / 32;
+           gemm->depth >= (GVN_LANES == 16 ? 32 : 8) &&
+           gemm->rows * gemm->columns >= WORK_A_THREAD / 32;
 }
 
 const gvn_linalg_ops GVN_VARIANT_OF(gvn_linalg_cpu) = {beats_blas, multiply};
