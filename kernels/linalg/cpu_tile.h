@@ -39,7 +39,9 @@ GVN_INLINE void gvn_tile_add_part(gvn_tile_sums *sums, gvn_tile_factors from, in
                                   int part) {
     const int64_t length = (depth + GVN_TILE_ROWS - 1) / GVN_TILE_ROWS;
     const int64_t end = (part + 1) * length < depth ? (part + 1) * length : depth;
+#if GVN_LANES == 8 /* A step is then short beside the loop's own instructions. */
 #pragma GCC unroll 4
+#endif
     for (int64_t step = part * length; step < end; step++) {
         const void *vectors = from.panel + step * GVN_PANEL_BYTES;
         GVN_UNROLL
