@@ -235,7 +235,7 @@ static gvn_status multiply(const gvn_device *device, const gvn_gemm *gemm, gvn_e
                          .alpha = gemm->alpha,
                          .beta = gemm->beta};
     const double work = (double)gemm->rows * (double)gemm->columns * (double)gemm->depth;
-    const int threads = (int)fmin(device->threads, work / WORK_A_THREAD);
+    const int threads = (int)fmin(device->threads, fmax(work / WORK_A_THREAD, 1));
     const grid parts = choose_grid(&whole, device->capabilities.cache_bytes[1], threads);
     const int64_t bytes = parts.panels * parts.depth * PANEL_BYTES;
     gvn_arena arena = {0};

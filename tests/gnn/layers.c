@@ -203,7 +203,7 @@ static void the_gradient_may_replace_what_it_comes_from(void **state) {
     layer.parameters[GVN_FIRST_WEIGHT] = gvn_matrix(numbers + 1, GVN_FLOAT32, 1, 1);
     layer.parameters[GVN_SECOND_WEIGHT] = gvn_matrix(numbers + 5, GVN_FLOAT32, 1, 1);
     for (int replaced = 0; replaced < 3; replaced++) {
-        float rows[3][3] = {{1, 2, 4}, {1, -1, 2}}, weight;
+        float rows[3][3] = {{1, 2, 4}, {1, -1, 2}}, weight = 0;
         layer.input = gvn_matrix(rows[0], GVN_FLOAT32, 3, 1);
         gvn_array given = gvn_matrix(rows[1], GVN_FLOAT32, 3, 1);
         int64_t length;

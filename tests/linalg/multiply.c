@@ -97,8 +97,7 @@ static void the_bits_do_not_depend_on_the_threads(void **state) {
                   (trial){GVN_FLOAT32, 801, 390, 3, 0, .layouts = {BY_ROWS, PADDED, SCATTERED}});
 }
 
-/* With AVX-512 these are Gravane's own: rows, columns and depths that end within a tile or block.
- */
+/* With AVX2 these are Gravane's own: rows, columns and depths that end within a tile or block. */
 static void large_products_end_anywhere(void **state) {
     static const trial trials[] = {
         {GVN_FLOAT32, 67, 497, 33, 0, .layouts = {BY_ROWS, BY_ROWS, BY_ROWS}},
@@ -107,6 +106,8 @@ static void large_products_end_anywhere(void **state) {
         {GVN_FLOAT64, 4099, 9, 32, 1, .layouts = {BY_ROWS, BY_COLUMNS, BY_ROWS}},
         {GVN_FLOAT32, 11, 3001, 40, 3, .layouts = {BY_COLUMNS, BY_COLUMNS, BY_COLUMNS}},
         {GVN_FLOAT64, 64, 2203, 70, 0, .layouts = {SCATTERED, BY_ROWS, PADDED}},
+        {GVN_FLOAT32, 4096, 8, 8, 0, .layouts = {BY_ROWS, BY_ROWS, BY_ROWS}}, /* The least work. */
+        {GVN_FLOAT64, 387, 85, 9, 1, .layouts = {PADDED, BY_COLUMNS, PADDED}},
     };
     for (size_t i = 0; i < sizeof trials / sizeof *trials; i++)
         check_product(*state, trials[i]);
