@@ -8,8 +8,10 @@
 
 enum {
     MOST_ROWS = 2048,
-    MOST_THREADS = 8,       /* More would only wait for the one that reads. */
-    SMALLEST_SHARED = 2048, /* In numbers. */
+    MOST_THREADS = 8,        /* More would only wait for the one that reads. */
+    SMALLEST_SHARED = 2048,  /* In numbers. */
+    SAMPLE_BYTES = 1 << 14,  /* So much text tells the length of a row. */
+    MOST_FORESEEN = 1 << 25, /* In numbers. The first rows may be far shorter than the rest. */
 };
 
 static const char *skip_spaces(const char *at, char separator) {
@@ -28,17 +30,6 @@ static const char *skip_cell(const char *at, char separator) {
     return at;
 }
 
-/* Whole numbers of a few digits are the commonest, and need no call. */
-static inline const char *read_number(const char *at, const char *end, double *value) {
-    uint64_t whole;
-    const int length = end - at > 8 ? gvn_digits_at(at, &whole) : 0;
-    /* In this order a sign, which is as good as random, takes the same branch as a point. */
-    if (at[length] > ',' || length == 0)
-        return gvn_number_read(at, end, '.', value);
-    *value = (double)(int64_t)whole;
-    return at + length;
-}
-
 /* Gives the start of the next row, or NULL if this one is not plain. `end` follows a newline. */
 static inline __attribute__((always_inline)) const char *
 read_row(const gvn_plain_rows *self, const char *at, const char *end, double *values) {
@@ -49,7 +40,7 @@ read_row(const gvn_plain_rows *self, const char *at, const char *end, double *va
         at = skip_spaces(at + (column > 0), separator);
         if (self->columns && !self->columns[column].numeric)
             at = skip_cell(at, separator);
-        else if ((at = read_number(at, end, values)) && !(fabs(*values++) < self->limit))
+        else if ((at = gvn_cell_read(at, end, values)) && !(fabs(*values++) < self->limit))
             return NULL;
         if (!at)
             return NULL;
@@ -91,6 +82,8 @@ static int64_t read_side_by_side(const gvn_plain_rows *self, gvn_span *text, int
     const int64_t count = find_lines(*text, most, starts);
     int64_t first = count;
     const int threads = GVN_MIN(self->threads, MOST_THREADS);
+    /* Threads that met a new large page together would each have one cleared. */
+    values[count * self->numbers - 1] = 0;
     gvn_threads_start(threads);
 #pragma omp parallel for num_threads(threads) reduction(min : first)
     for (int64_t row = 0; row < count; row++)
@@ -98,6 +91,22 @@ static int64_t read_side_by_side(const gvn_plain_rows *self, gvn_span *text, int
             first = row;
     text->begin = starts[first];
     return first;
+}
+
+static int64_t foresee_rows(const gvn_plain_rows *self, const gvn_source *source) {
+    if (self->bytes < SAMPLE_BYTES)
+        return 0;
+    const double rows =
+        (double)gvn_source_bytes_left(source) * (double)self->rows / (double)self->bytes;
+    return (int64_t)fmin(1.02 * rows, (double)MOST_FORESEEN / (double)self->numbers);
+}
+
+/* An array that grows is copied, and loses its large pages, so it gets room for the whole file. */
+static size_t room_for(const gvn_plain_rows *self, const gvn_source *source, int64_t rows,
+                       int64_t most, size_t capacity) {
+    if ((size_t)(rows * self->numbers) > capacity)
+        rows += foresee_rows(self, source);
+    return (size_t)(GVN_MIN(rows, most) * self->numbers);
 }
 
 gvn_status gvn_plain_rows_take(gvn_plain_rows *self, gvn_source *source, int64_t most,
@@ -109,14 +118,18 @@ gvn_status gvn_plain_rows_take(gvn_plain_rows *self, gvn_source *source, int64_t
         const int64_t room = 1 + (text->end - text->begin) / (2 * self->width);
         const int64_t wanted =
             GVN_MIN(GVN_MIN(1 + self->streak, MOST_ROWS), GVN_MIN(most - *count, room));
-        if (!gvn_reserve_dense(values, capacity, (size_t)((*count + wanted) * self->numbers),
+        if (!gvn_reserve_dense(values, capacity,
+                               room_for(self, source, *count + wanted, most, *capacity),
                                sizeof(double), GVN_BRIEF))
             return GVN_OUT_OF_MEMORY(error);
         const bool shared = self->threads > 1 && wanted * self->numbers >= SMALLEST_SHARED;
+        const char *start = text->begin;
         const int64_t plain = (shared ? read_side_by_side : read_in_turn)(
             self, text, wanted, *values + *count * self->numbers);
         source->line += plain;
         *count += plain;
+        self->rows += plain;
+        self->bytes += text->begin - start;
         self->streak = plain < wanted && text->begin < text->end ? 0 : self->streak + plain;
         if (self->streak == 0)
             break;

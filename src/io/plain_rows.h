@@ -18,6 +18,7 @@ typedef struct gvn_plain_rows {
     double limit;                    /* No plain number is as large. */
     int threads;
     int64_t streak; /* The plain rows that have come in a row: so many more are tried at once. */
+    int64_t rows, bytes; /* Of all the plain rows so far. */
 } gvn_plain_rows;
 
 /*

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <iconv.h>
 #include <string.h>
+#include <sys/stat.h>
 
 /* It stays in the cache between inflating, checking and parsing. The fuzzers' is smaller still. */
 #ifndef BLOCK_BYTES
@@ -149,4 +150,12 @@ gvn_status gvn_source_chunk(gvn_source *source, gvn_span *chunk, gvn_error *erro
     source->line +=
         gvn_span_count(*chunk, '\n') + (chunk->begin < chunk->end && chunk->end[-1] != '\n');
     return GVN_OK;
+}
+
+int64_t gvn_source_bytes_left(const gvn_source *source) {
+    struct stat facts;
+    if (!gzdirect(source->file) || stat(source->path, &facts) != 0 || !S_ISREG(facts.st_mode))
+        return 0;
+    const int64_t unread = GVN_MAX(facts.st_size - gztell(source->file), 0);
+    return unread + (source->buffer + source->filled - source->chunk.begin);
 }

@@ -37,6 +37,9 @@ void gvn_source_give_back(gvn_source *source, gvn_span line);
 /* Takes many whole lines, as they stand, valid until the next call; none at the end of the file. */
 gvn_status gvn_source_chunk(gvn_source *source, gvn_span *chunk, gvn_error *error);
 
+/* About how many bytes are not yet taken. It is 0 for a pipe or a gzipped file. */
+int64_t gvn_source_bytes_left(const gvn_source *source);
+
 /* Puts a file's name and a line number before the message of an error that is already set. */
 void gvn_error_place(gvn_error *error, const char *path, int64_t line);
 

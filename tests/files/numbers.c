@@ -82,6 +82,26 @@ static void finds_the_end_of_a_number(void **state) {
     assert_true(value == 12);
 }
 
+/* Any text: mostly digits, with signs, points, letters and gaps anywhere among them. */
+static void reads_a_cell_as_any_number(void **state) {
+    (void)state;
+    static const char others[] = "....--,,,\n\t +/:;eEdD\x80\xAC\xAD\xFF";
+    uint64_t seed = 1;
+    int fractions = 0;
+    for (int trial = 0; trial < 500000; trial++) {
+        char room[20], *end = room + sizeof room, *text = room + random_bits(&seed) % 6;
+        for (char *at = room; at < end; at++)
+            *at = (char)(random_bits(&seed) % 3 ? '0' + (int)(random_bits(&seed) % 10)
+                                                : others[random_bits(&seed) % strlen(others)]);
+        double found = 0, expected = 0;
+        if (gvn_cell_read(text, end, &found) != gvn_number_read(text, end, '.', &expected) ||
+            found != expected || signbit(found) != signbit(expected))
+            TEST_FAIL("%.*s gave %a, not %a", (int)(end - text), text, found, expected);
+        fractions += found != floor(found);
+    }
+    assert_true(fractions > 50000);
+}
+
 static bool read_integer(const char *text, int64_t *value) {
     return gvn_integer_read(text, text + strlen(text), value) != NULL;
 }
@@ -119,8 +139,8 @@ static void writes_as_printf_does(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(reads_hard_cases),          cmocka_unit_test(reads_random_numbers),
-        cmocka_unit_test(finds_the_end_of_a_number), cmocka_unit_test(reads_integers_that_fit),
-        cmocka_unit_test(writes_as_printf_does),
+        cmocka_unit_test(finds_the_end_of_a_number), cmocka_unit_test(reads_a_cell_as_any_number),
+        cmocka_unit_test(reads_integers_that_fit),   cmocka_unit_test(writes_as_printf_does),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
