@@ -42,6 +42,13 @@ SYSTEMS = [
     "wide_files",
 ]
 ROOT = Path(__file__).resolve().parent.parent
+# Each can hold a peer to older instructions than the processor has.
+HANDICAPS = (
+    "ATEN_CPU_CAPABILITY",
+    "MKL_ENABLE_INSTRUCTIONS",
+    "NPY_DISABLE_CPU_FEATURES",
+    "OPENBLAS_CORETYPE",
+)
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -80,7 +87,10 @@ def main() -> int:
         arguments.filter,
     )
     results: list[dict[str, object]] = []
-    run = {"versions": versions(), "results": results}
+    handicaps = [name for name in HANDICAPS if os.environ.get(name)]
+    if handicaps:
+        print(f"The peers may be slowed by {' and '.join(handicaps)} in the environment.")
+    run = {"versions": versions(), "handicaps": handicaps, "results": results}
     complete = True
     for system in arguments.system or SYSTEMS:
         try:

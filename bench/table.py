@@ -105,6 +105,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("runs", type=Path, nargs="+", help="files from compare.py --json")
     runs = [json.loads(path.read_text()) for path in parser.parse_args().runs]
+    if handicaps := {name for run in runs for name in run["handicaps"]}:
+        parser.error(f"the peers may have been slowed: run them without {', '.join(handicaps)}")
     results = [result for run in runs for result in run["results"]]
     known = {module for modules in HEADINGS.values() for module in modules}
     if strays := {each["system"].removeprefix("wide_") for each in results} - known:
