@@ -252,7 +252,8 @@ static inline const char *take_plain_rest(const gvn_edge_layout *layout, gvn_spa
         return NULL;
     if (layout->fewest_fields == 3 && layout->columns[GVN_WEIGHT_COLUMN] == 2) {
         double weight;
-        at = parts_fields(*at, layout->separator) ? gvn_cell_read(at + 1, rest.end, &weight) : NULL;
+        at = parts_fields(*at, layout->separator) ? gvn_number_read(at + 1, rest.end, '.', &weight)
+                                                  : NULL;
         if (!at || !(weight >= FLT_MIN && weight <= FLT_MAX))
             return NULL;
         weights[edge] = (float)weight;
