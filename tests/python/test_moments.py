@@ -108,3 +108,14 @@ def test_ignition_gives_the_stored_scores(shared):
 def test_bad_input_is_named(call, error, words):
     with pytest.raises(error, match=words):
         call(np.ones((4, 2)))
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+@pytest.mark.parametrize("decimals", [(0, 4, 12), (12, 4, 0)])
+def test_a_table_whose_first_rows_mislead_about_its_length(tmp_path, decimals, threads):
+    values = np.random.default_rng(1).standard_normal((3, 6000, 9)) * 30
+    with (path := tmp_path / "table.csv").open("w") as file:
+        for part, places in zip(values, decimals, strict=True):
+            np.savetxt(file, part, f"%.{places}f", ",")
+    found = gravane.read_table(path, threads=threads).values
+    assert_array_equal(found, np.loadtxt(path, delimiter=","))
